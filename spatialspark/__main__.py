@@ -1,0 +1,3 @@
+from spatialspark.cli import main
+
+main()

@@ -1,0 +1,34 @@
+"""The command line. Commands import their work lazily, so that queries start at once."""
+
+import signal
+import sys
+from typing import NoReturn
+
+import typer
+
+from spatialspark.cli import maps, pipeline, templates
+from spatialspark.errors import UserError
+
+app = typer.Typer(
+    help="Semantic maps from text, and spatial templates from annotated images.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for group in (pipeline, maps, templates):
+    app.add_typer(group.app)
+
+
+def main(command: str | None = None) -> None:
+    """Run the command line, or one `command` of it as a `spark-submit` job."""
+    # A scheduler stops a job with SIGTERM; as an interrupt, it closes the run and cleans up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app([command, *sys.argv[1:]] if command else None, prog_name="spatialspark")
+    except (UserError, OSError) as error:
+        _fail(error)
+
+
+def _fail(error: Exception) -> NoReturn:
+    print(f"error: {error}", file=sys.stderr)
+    sys.exit(1)

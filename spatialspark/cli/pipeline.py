@@ -1,0 +1,5 @@
+"""Commands that run the whole pipeline."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that build and query spatial templates."""
+
+import typer
+
+app = typer.Typer()

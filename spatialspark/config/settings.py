@@ -1,0 +1,37 @@
+"""The whole tree of settings. docs/settings.md explains each."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from spatialspark.config.maps import CorpusSettings, MapSettings
+from spatialspark.config.section import Section
+from spatialspark.config.templates import RelationsSettings, TemplatesSettings
+
+SparkValue = Annotated[str, BeforeValidator(lambda v: str(v).lower() if type(v) is bool else v)]
+
+
+class SparkSettings(Section):
+    master: str | None = None
+    conf: dict[str, SparkValue] = Field(default_factory=dict)
+
+
+class MlflowSettings(Section):
+    tracking_uri: str | None = None
+    experiment: str = "spatialspark"
+
+
+class Settings(Section):
+    seed: int = Field(0, ge=0, lt=2**31)
+    out: str = "out"
+    spark: SparkSettings = SparkSettings()
+    mlflow: MlflowSettings = MlflowSettings()
+    corpus: CorpusSettings = CorpusSettings()
+    map: MapSettings = MapSettings()
+    relations: RelationsSettings = RelationsSettings()
+    templates: TemplatesSettings = TemplatesSettings()
+
+    def only(self, *names: str) -> dict[str, Any]:
+        """Return the named parts as plain data, less the input paths, which digests stand for."""
+        exclude = {name: {"inputs"} for name in ("corpus", "relations")}
+        return self.model_dump(mode="json", include=set(names), exclude=exclude)

@@ -1,0 +1,37 @@
+"""Messages and progress on standard error: bars on a terminal, plain lines in a log."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import Progress
+
+LOG_INTERVAL = 15  # seconds between progress lines in a log
+
+# Users' words and paths pass through here, so nothing is read as markup.
+_console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def say(message: str) -> None:
+    _console.print(message)
+
+
+@contextmanager
+def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Yield a function to call with the amount done so far. `label` is our own text."""
+    if _console.is_terminal:
+        with Progress(console=_console, transient=True) as bar:
+            task = bar.add_task(label, total=total)
+            yield lambda done: bar.update(task, completed=done)
+        return
+
+    last = time.monotonic()
+
+    def report(done: float) -> None:
+        nonlocal last
+        if time.monotonic() - last >= LOG_INTERVAL:
+            last = time.monotonic()
+            say(f"{label}: {done / total:.0%}")
+
+    yield report

@@ -1,0 +1,1 @@
+"""From dumps to articles, snippets and bags of words."""

@@ -1,0 +1,11 @@
+"""The errors that users are meant to read."""
+
+
+class UserError(ValueError):
+    """A fault in the input, settings or machine. Its message names the cause and the fix."""
+
+
+class UnknownWordError(UserError, KeyError):
+    """A word that a model does not hold."""
+
+    __str__ = UserError.__str__  # KeyError would put the message in quotes

@@ -1,0 +1,1 @@
+"""Spark, storage, MLflow, Horovod and Petastorm, each touched in one place."""

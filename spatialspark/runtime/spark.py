@@ -1,0 +1,155 @@
+"""The Spark session, and running plain functions as its tasks."""
+
+import math
+import os
+import re
+import shutil
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from py4j.protocol import Py4JJavaError
+from pyspark import SparkConf, SparkContext
+
+from spatialspark import console
+from spatialspark.errors import UserError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+LOOPBACK = "127.0.0.1"
+LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
+_USER_ERROR = re.compile(r"^spatialspark\.errors\.\w+: (.+)$", re.MULTILINE)
+
+
+class Cluster:
+    """A running Spark application."""
+
+    def __init__(self, context: SparkContext) -> None:
+        self.context = context
+
+    @property
+    def is_local(self) -> bool:
+        """Whether every task runs on this machine."""
+        return self.context.master.startswith("local")
+
+    @property
+    def slots(self) -> int:
+        """How many tasks can run at once."""
+        return max(1, self.context.defaultParallelism)
+
+    def map(
+        self, task: Callable[[Item], Result], items: Sequence[Item], label: str = ""
+    ) -> list[Result]:
+        """Return `task(item)` for each item, in order. A `label` shows progress."""
+        # A task costs tens of milliseconds, so short unlabelled jobs take one a slot.
+        count = min(len(items), self.slots * (32 if label else 1))
+        hands = [items[first::count] for first in range(count)]
+        with self.watching(label, count):
+            dealt = self.context.parallelize(hands, max(1, count))
+            done = dealt.map(lambda hand: [task(item) for item in hand]).collect()
+        return [done[index % count][index // count] for index in range(len(items))]
+
+    def map_reduce(
+        self,
+        task: Callable[[Item], Result],
+        merge: Callable[[Result, Result], Result],
+        items: Sequence[Item],
+        label: str,
+    ) -> Result:
+        """Merge the tasks' results in a tree, in any order, so that few reach the driver."""
+        depth = max(1, math.ceil(math.log(len(items), 32)))
+        with self.watching(label, len(items)):
+            return self.context.parallelize(items, len(items)).map(task).treeReduce(merge, depth)
+
+    @contextmanager
+    def watching(self, label: str, tasks: int) -> Iterator[None]:
+        """Show a job's progress, and raise a task's `UserError` as itself."""
+        finished = threading.Event()
+        if label:
+            watcher = threading.Thread(target=self._watch, args=(label, tasks, finished))
+            watcher.start()
+        try:
+            yield
+        except Py4JJavaError as error:
+            if found := _USER_ERROR.search(str(error)):
+                raise UserError(found[1]) from None
+            raise
+        finally:
+            finished.set()
+            if label:
+                watcher.join()
+
+    def _watch(self, label: str, tasks: int, finished: threading.Event) -> None:
+        tracker = self.context.statusTracker()
+        with console.progress(label, tasks) as report:
+            done = 0
+            while not finished.wait(0.5):
+                stages = filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))
+                done = max([done, *(stage.numCompletedTasks for stage in stages)])
+                report(done)
+
+
+@contextmanager
+def connect(master: str | None, options: Mapping[str, str]) -> Iterator[Cluster]:
+    """Start Spark, or join the caller's. What `spark-submit` was given wins over our settings."""
+    if SparkContext._active_spark_context:
+        yield Cluster(SparkContext._active_spark_context)
+        return
+    if "PYSPARK_GATEWAY_PORT" not in os.environ:  # which spark-submit sets
+        _launch_jvm(master or "local[*]", options)
+    SparkContext._ensure_initialized()
+    conf = SparkConf()
+    for key, value in {**_defaults(conf), **options}.items():
+        conf.setIfMissing(key, value)
+    if conf.get("spark.master", "local").startswith("local"):
+        _stay_on_this_machine(conf)
+    context = SparkContext(conf=conf)
+    try:
+        yield Cluster(context)
+    finally:
+        context.stop()
+
+
+def _launch_jvm(master: str, options: Mapping[str, str]) -> None:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which(os.path.join(home, "bin", "java") if home else "java"):
+        raise UserError("Spark needs Java 17 or later. Install it, or correct JAVA_HOME.")
+    if master.startswith("local"):
+        os.environ["SPARK_LOCAL_IP"] = LOOPBACK
+    # Data stays in the Python workers: the heap holds only plans and small results.
+    megabytes = 1024 + 64 * (os.cpu_count() or 1)
+    launch = {
+        "spark.master": master,
+        "spark.app.name": "spatialspark",
+        "spark.driver.memory": f"{megabytes}m",
+        "spark.driver.extraJavaOptions": f"-Dlog4j2.configurationFile={LOG_SETTINGS.as_uri()}",
+        **options,
+    }
+    SparkContext._ensure_initialized(conf=SparkConf(loadDefaults=False).setAll([*launch.items()]))
+
+
+def _defaults(conf: SparkConf) -> dict[str, str]:
+    local = conf.get("spark.master", "local").startswith("local")
+    return {
+        "spark.ui.showConsoleProgress": "false",
+        # A task's error reaches Python anyway; logged too, it would bury our message.
+        "spark.log.level": "FATAL" if local else "WARN",
+        "spark.executorEnv.MLFLOW_DISABLE_TELEMETRY": "true",
+    }
+
+
+def _stay_on_this_machine(conf: SparkConf) -> None:
+    """Listen on loopback alone, and run tasks in the driver's own Python."""
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    conf.setIfMissing("spark.ui.enabled", "false")
+    conf.setIfMissing("spark.driver.host", LOOPBACK)
+    conf.setIfMissing("spark.driver.bindAddress", LOOPBACK)
+    conf.setIfMissing("spark.executorEnv.SPARK_LOCAL_IP", LOOPBACK)
+    # Under spark-submit the JVM has read SPARK_LOCAL_IP already, and local-cluster's master and
+    # workers bind to this name.
+    assert SparkContext._jvm is not None
+    SparkContext._jvm.org.apache.spark.util.Utils.setCustomHostname(LOOPBACK)

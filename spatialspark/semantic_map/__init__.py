@@ -1,0 +1,1 @@
+"""Word fingerprints: their extraction, algebra, files and pictures."""

@@ -1,0 +1,1 @@
+"""The batch self-organizing map: arrays in, arrays out."""

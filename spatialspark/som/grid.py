@@ -1,0 +1,85 @@
+"""The map's cells, numbered `row * width + column`, and the distances between them."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spatialspark.errors import UserError
+
+Lattice = Literal["hexagonal", "chessboard", "euclidean"]
+
+MAX_CELLS = 2**16  # a cell's number is stored in 16 bits
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A lattice on a torus or a plane. Odd hexagonal rows are shifted right by half a cell."""
+
+    width: int
+    height: int
+    lattice: Lattice = "hexagonal"
+    torus: bool = True
+
+    def __post_init__(self) -> None:
+        if min(self.width, self.height) < 1 or self.size > MAX_CELLS:
+            raise UserError(
+                f"A map has from 1 to {MAX_CELLS:,} cells, so {self.width}×{self.height} is not "
+                "possible."
+            )
+        if self.hexagonal and self.torus and self.height % 2:
+            raise UserError(
+                f"A hexagonal torus needs an even height, not {self.height}. "
+                "Change the height, the grid or torus."
+            )
+
+    @property
+    def size(self) -> int:
+        return self.width * self.height
+
+    @property
+    def hexagonal(self) -> bool:
+        return self.lattice == "hexagonal"
+
+    def positions(self, cells: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Return the cells' x, in columns, and y, in rows."""
+        row, column = np.divmod(np.asarray(cells, np.int64), self.width)
+        return column + 0.5 * self.hexagonal * (row % 2), row
+
+    def length(self, dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
+        """Return the distance that a move of `dx` columns and `dy` rows spans."""
+        dx, dy = np.abs(dx), np.abs(dy)
+        if self.torus:
+            dx, dy = np.minimum(dx, self.width - dx), np.minimum(dy, self.height - dy)
+        if self.hexagonal:
+            return np.maximum(dy, dx + dy / 2)  # each row crossed covers half a column for free
+        return np.maximum(dx, dy) if self.lattice == "chessboard" else np.hypot(dx, dy)
+
+    def distance(self, cells: ArrayLike, others: ArrayLike) -> np.ndarray:
+        (x, y), (other_x, other_y) = self.positions(cells), self.positions(others)
+        return self.length(x - other_x, y - other_y)
+
+    def neighbours(self, cells: ArrayLike) -> np.ndarray:
+        """Return a row for each cell: the cells one step from it, each once, padded with -1."""
+        origin = np.asarray(cells, np.int64)[:, None]
+        down, across = np.mgrid[-1:2, -1:2].reshape(2, -1)
+        row, column = origin // self.width + down, origin % self.width + across
+        around = np.sort(row % self.height * self.width + column % self.width)
+        repeated = np.diff(around, prepend=-1) == 0  # a narrow torus meets itself
+        return np.where((self.distance(origin, around) == 1) & ~repeated, around, -1)
+
+    def halved(self) -> "Grid":
+        """Return the grid of about half the side."""
+        height = -(-self.height // 2)
+        if self.hexagonal and self.torus:
+            height += height % 2
+        return replace(self, width=-(-self.width // 2), height=height)
+
+    def cells_on(self, other: "Grid") -> np.ndarray:
+        """Return, for each cell, the one at its place when `other` is stretched over this grid."""
+        x, y = self.positions(np.arange(self.size))
+        row = (2 * y + 1) * other.height // (2 * self.height)
+        column = np.floor((x + 0.5) * other.width / self.width - 0.5 * other.hexagonal * (row % 2))
+        column = column % other.width if self.torus else column.clip(0, other.width - 1)
+        return (row * other.width + column).astype(np.int32)

@@ -1,0 +1,36 @@
+"""Real Spark and MLflow, started once for the whole suite."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from spatialspark.config import load_settings
+from spatialspark.runtime import spark
+from spatialspark.stages.job import Job
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def tracking_uri(tmp_path_factory):
+    """Keep every run and artifact out of the checkout."""
+    folder, start = tmp_path_factory.mktemp("mlflow"), Path.cwd()
+    os.environ["MLFLOW_TRACKING_URI"] = uri = f"sqlite:///{folder}/mlflow.db"
+    os.chdir(folder)
+    yield uri
+    os.chdir(start)
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with spark.connect("local[2]", {}) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def make_job(cluster):
+    """`make_job("key=value", ...)` gives a job on the shared Spark."""
+    return lambda *overrides: Job(load_settings(None, overrides))
