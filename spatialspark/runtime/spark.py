@@ -118,13 +118,12 @@ def _launch_jvm(master: str, options: Mapping[str, str]) -> None:
     home = os.environ.get("JAVA_HOME")
     if not shutil.which(os.path.join(home, "bin", "java") if home else "java"):
         raise UserError("Spark needs Java 17 or later. Install it, or correct JAVA_HOME.")
-    if master.startswith("local"):
-        os.environ["SPARK_LOCAL_IP"] = LOOPBACK
     # Data stays in the Python workers: the heap holds only plans and small results.
     megabytes = 1024 + 64 * (os.cpu_count() or 1)
     launch = {
         "spark.master": master,
         "spark.app.name": "spatialspark",
+        "spark.ui.showConsoleProgress": "false",
         "spark.driver.memory": f"{megabytes}m",
         "spark.driver.extraJavaOptions": f"-Dlog4j2.configurationFile={LOG_SETTINGS.as_uri()}",
         **options,
@@ -135,7 +134,6 @@ def _launch_jvm(master: str, options: Mapping[str, str]) -> None:
 def _defaults(conf: SparkConf) -> dict[str, str]:
     local = conf.get("spark.master", "local").startswith("local")
     return {
-        "spark.ui.showConsoleProgress": "false",
         # A task's error reaches Python anyway; logged too, it would bury our message.
         "spark.log.level": "FATAL" if local else "WARN",
         "spark.executorEnv.MLFLOW_DISABLE_TELEMETRY": "true",
@@ -148,8 +146,13 @@ def _stay_on_this_machine(conf: SparkConf) -> None:
     conf.setIfMissing("spark.ui.enabled", "false")
     conf.setIfMissing("spark.driver.host", LOOPBACK)
     conf.setIfMissing("spark.driver.bindAddress", LOOPBACK)
-    conf.setIfMissing("spark.executorEnv.SPARK_LOCAL_IP", LOOPBACK)
-    # Under spark-submit the JVM has read SPARK_LOCAL_IP already, and local-cluster's master and
-    # workers bind to this name.
+    # Under spark-submit the JVM is running already. local-cluster's master and workers have read
+    # its host name, and their web pages bind to what its environment says, or else to every address.
     assert SparkContext._jvm is not None
     SparkContext._jvm.org.apache.spark.util.Utils.setCustomHostname(LOOPBACK)
+    unmodifiable = SparkContext._jvm.java.lang.Class.forName(
+        "java.util.Collections$UnmodifiableMap"
+    )
+    inner = unmodifiable.getDeclaredField("m")
+    inner.setAccessible(True)
+    inner.get(SparkContext._jvm.System.getenv()).putIfAbsent("SPARK_LOCAL_IP", LOOPBACK)

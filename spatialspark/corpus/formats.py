@@ -1,0 +1,136 @@
+"""Telling a file's format from its first bytes, and reading its records as paragraphs."""
+
+import codecs
+import html
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from typing import Any
+from xml.etree import ElementTree
+
+from spatialspark.corpus import article
+from spatialspark.corpus.article import Paragraph
+from spatialspark.corpus.wikitext import TooDeepError, wikitext_lines
+from spatialspark.errors import UserError
+
+MAX_PAGE_CHARACTERS = 2**23  # four times what Wikipedia allows
+HIDDEN_NAMESPACES = {"-2": "media", "6": "file", "14": "category"}
+
+Article = list[Paragraph]
+Dropped = Counter[str]
+
+
+@dataclass(frozen=True)
+class TextFormat:
+    boundary: re.Pattern[bytes]  # matches where a record starts
+    read: Callable[[str, Dropped], Iterator[Article]]
+    ending: bytes = b""  # what a whole file ends with
+
+
+def detect(head: bytes, suffix: str) -> TextFormat:
+    """Return the format of a file that starts with `head`."""
+    if b"\0" in head:
+        raise UserError("it is not UTF-8 text. Convert it, or leave it out")
+    text = codecs.getincrementaldecoder("utf-8-sig")().decode(head).lstrip()
+    if suffix in (".md", ".markdown"):
+        return TextFormat(re.compile(b"(?!)"), _read_markdown)
+    if re.match(r"(<\?xml[^>]*>\s*)?<mediawiki\b", text):
+        names = dict(re.findall(r'<namespace key="(-?\d+)"[^<>/]*>([^<]+)', text))
+        return TextFormat(re.compile(b"<page>"), partial(_read_dump, names), b"</mediawiki>")
+    if text.startswith("<doc "):
+        return TextFormat(re.compile(b"\n<doc "), _read_docs, b"</doc>")
+    if re.match(r'\{\s*"', text):
+        return TextFormat(re.compile(b"\n"), _read_json_lines)
+    if re.match(r'<\?xml|<!doctype|<html|<page>|\[\s*\{\s*"|%pdf|\{\\rtf', text, re.IGNORECASE):
+        raise UserError("it is not a MediaWiki dump, WikiExtractor output, JSON Lines or text")
+    wrapped = article.is_wrapped(text)
+    title = re.compile(rb"\n ?= ?[^= ]")
+    untitled = re.compile(rb"\n\r?\n" if wrapped else b"\n")
+    titled = title.search(b"\n" + text.encode())
+    return TextFormat(title if titled else untitled, partial(_read_plain, wrapped))
+
+
+def _read_markdown(text: str, _: Dropped) -> Iterator[Article]:
+    return _by_title(article.paragraphs("", article.markdown_lines(text)))
+
+
+def _read_plain(wrapped: bool, text: str, _: Dropped) -> Iterator[Article]:
+    text = text.replace("<unk>", " ")  # WikiText's stand-in for a rare word
+    return _by_title(article.paragraphs("", article.plain_lines(text, wrapped)))
+
+
+def _by_title(paragraphs: Iterator[Paragraph]) -> Iterator[Article]:
+    return (list(same) for _, same in groupby(paragraphs, key=lambda paragraph: paragraph.title))
+
+
+def _extracted(title: str, text: str) -> Article:
+    return list(article.paragraphs(title, article.extracted_lines(title, text)))
+
+
+def _read_docs(text: str, _: Dropped) -> Iterator[Article]:
+    for doc in text.split("</doc>")[:-1]:
+        tag, _newline, body = doc.lstrip().partition("\n")
+        title = tag.partition(' title="')[2].rpartition('"')[0]
+        yield _extracted(html.unescape(title), _unescape(body))
+
+
+def _unescape(text: str) -> str:
+    """Undo WikiExtractor's escaping, and drop the tags that it leaves or is asked to keep."""
+    if "&" in text:
+        text = html.unescape(html.unescape(text))  # version 3 escapes the page's own entities
+    return re.sub(r"</?[a-zA-Z][^<>\n]*>", " ", text)
+
+
+def _read_json_lines(text: str, _: Dropped) -> Iterator[Article]:
+    for line in filter(str.strip, text.split("\n")):
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            raise UserError(f"the line {line[:60]!r} is not a whole JSON record") from None
+        yield read_record(record)
+
+
+def read_record(record: Any) -> Article:
+    """Read a record with `text` and perhaps `title`, in any letter case."""
+    fields = {k.strip().lower(): v for k, v in record.items()} if isinstance(record, dict) else {}
+    if not isinstance(fields.get("text", 0), str | None):
+        raise UserError(f"a record has no `text` field of text, only {sorted(fields)}")
+    return _extracted(str(fields.get("title") or ""), _unescape(fields["text"] or ""))
+
+
+def _read_dump(namespaces: Mapping[str, str], text: str, dropped: Dropped) -> Iterator[Article]:
+    own_names = (namespaces.get(key, "").lower() for key in HIDDEN_NAMESPACES)
+    hidden = {"image", *HIDDEN_NAMESPACES.values(), *own_names} - {""}
+    for record in text.split("</page>")[:-1]:
+        xml = record[record.find("<page>") :] + "</page>"
+        try:
+            page = ElementTree.fromstring(xml)
+        except ElementTree.ParseError as error:
+            raise UserError(f"the page {xml[:80]!r} is not valid XML ({error})") from None
+        title = page.findtext("title", "")
+        latest = max(
+            reversed(page.findall("revision")),
+            key=lambda revision: revision.findtext("timestamp", ""),
+            default=page,
+        )
+        wikitext = latest.findtext("text", "")
+        prefix, colon, _ = title.partition(":")
+        by_title = "other" if colon and prefix in namespaces.values() else "0"  # before schema 0.6
+        if page.findtext("ns", by_title) != "0" or latest.findtext("model") not in (
+            None,
+            "wikitext",
+        ):
+            dropped["pages that are not articles"] += 1
+        elif page.find("redirect") is not None or wikitext.lstrip()[:9].lower() == "#redirect":
+            dropped["pages that redirect"] += 1
+        elif len(wikitext) > MAX_PAGE_CHARACTERS:
+            dropped["pages that are too long"] += 1
+        else:
+            try:
+                yield list(article.paragraphs(title, wikitext_lines(wikitext, hidden)))
+            except TooDeepError:
+                dropped["pages nested too deeply"] += 1

@@ -1,0 +1,40 @@
+"""Choosing the words of a corpus."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spatialspark.errors import UserError
+from spatialspark.text import tokenise
+
+
+def add_frequencies(tables: list[pa.Table]) -> pa.Table:
+    """Sum tables of `word` and `snippets`."""
+    empty = pa.table(
+        {"word": pa.array([], pa.large_string()), "snippets": pa.array([], pa.int64())}
+    )
+    grouped = pa.concat_tables([empty, *tables]).group_by("word", use_threads=False)
+    return grouped.aggregate([("snippets", "sum")]).rename_columns(["word", "snippets"])
+
+
+def most_frequent(frequencies: pa.Table, min_count: int, size: int) -> pa.Table:
+    common = frequencies.filter(pc.field("snippets") >= min_count)
+    return common.sort_by([("snippets", "descending"), ("word", "ascending")])[:size]
+
+
+def listed(frequencies: pa.Table, words: set[str]) -> pa.Table:
+    """Return those of `words` that occur at all."""
+    return most_frequent(frequencies.filter(pc.field("word").isin(words)), 1, len(words))
+
+
+def read_word_list(file: Path) -> set[str]:
+    """Read a word from each line. One that our tokeniser cuts, such as "e-mail", gives its parts."""
+    try:
+        lines = file.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise UserError(f"{file} is not UTF-8 text. Convert it.") from None
+    for number, line in enumerate(lines, 1):
+        if len(line.strip(" \t,;").replace(",", " ").replace(";", " ").split()) > 1:
+            raise UserError(f"{file} must hold one word a line, but line {number} is {line!r}.")
+    return set(tokenise(" ".join(lines)))

@@ -1,0 +1,64 @@
+"""The one tokeniser, for corpora and queries alike."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import regex
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from scipy.sparse import csr_array
+
+# Chinese and Japanese have no spaces. As in Unicode's word boundaries, an ideograph or hiragana
+# is a word by itself, and a run of katakana is one word.
+_WORD = regex.compile(
+    r"""[\p{Han}\p{Hiragana}]\p{M}*
+      | \p{Katakana}[\p{Katakana}ー\p{M}]*
+      | [[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}]]
+        [[\p{L}\p{N}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}]]*""",
+    regex.VERBOSE | regex.VERSION1,
+)
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200c\u200d\u2060"))  # soft hyphen and joiners
+_ASCII_WORDS = bytes(
+    byte if byte > 127 else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
+    for byte in range(256)
+)
+
+
+def tokenise(text: str) -> list[str]:
+    """Return the words of `text`: runs of letters, marks and digits, in lower-case NFKC."""
+    normal = unicodedata.normalize("NFKC", text.translate(_INVISIBLE))
+    return [word.lower() for word in _WORD.findall(normal)]
+
+
+def count_words(texts: "Sequence[str] | pa.Array") -> "tuple[csr_array, pa.Array]":
+    """Return how often each text holds each word of `tokenise`, and the word of each column.
+
+    Arrow cuts the texts at ASCII separators, which finishes most words. Python sees only the
+    distinct pieces that hold other characters.
+    """
+    # Imported here because they take longer to load than a whole query does to run.
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    from scipy.sparse import csr_array
+
+    def tally(lists: pa.Array) -> tuple[csr_array, pa.Array]:
+        items = lists.flatten().dictionary_encode()
+        parts = np.ones(len(items), np.int32), items.indices.to_numpy(), lists.offsets.to_numpy()
+        return csr_array(parts, (len(lists), len(items.dictionary))), items.dictionary
+
+    strings = pa.array(texts, pa.large_string()).fill_null("")
+    _, offsets, data = strings.buffers()
+    spaced = pa.py_buffer(data.to_pybytes().translate(_ASCII_WORDS))
+    strings = pa.LargeStringArray.from_buffers(len(strings), offsets, spaced, offset=strings.offset)
+    text_pieces, pieces = tally(pc.ascii_split_whitespace(strings))
+
+    unfinished = pc.or_(pc.invert(pc.string_is_ascii(pieces)), pc.equal(pieces, ""))
+    finished = pa.ListArray.from_arrays(np.arange(len(pieces) + 1), pieces)
+    tokenised = pa.array(map(tokenise, pieces.filter(unfinished).to_pylist()), finished.type)
+    source = np.arange(len(pieces))
+    source[unfinished.to_numpy(zero_copy_only=False)] = len(pieces) + np.arange(len(tokenised))
+    piece_words, words = tally(pa.concat_arrays([finished, tokenised]).take(source))
+    return text_pieces @ piece_words, words
