@@ -24,6 +24,7 @@ class MapSettings(Recipe):
     normalise: bool = True
     smoothing: float = 0.5
     ratings: OneOrMore[str] = ()
+    start_from: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -33,5 +33,5 @@ class Settings(Section):
 
     def only(self, *names: str) -> dict[str, Any]:
         """Return the named parts as plain data, less the input paths, which digests stand for."""
-        exclude = {name: {"inputs"} for name in ("corpus", "relations")}
+        exclude = {"corpus": {"inputs", "vocabulary"}, "map": {"ratings"}, "relations": {"inputs"}}
         return self.model_dump(mode="json", include=set(names), exclude=exclude)

@@ -29,7 +29,7 @@ def listed(frequencies: pa.Table, words: set[str]) -> pa.Table:
 
 
 def read_word_list(file: Path) -> set[str]:
-    """Read a word from each line. One that our tokeniser cuts, such as "e-mail", gives its parts."""
+    """Read a word from each line. One that the tokeniser cuts, like "e-mail", gives its parts."""
     try:
         lines = file.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeDecodeError:

@@ -22,7 +22,9 @@ Result = TypeVar("Result")
 
 LOOPBACK = "127.0.0.1"
 LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
-_USER_ERROR = re.compile(r"^spatialspark\.errors\.\w+: (.+)$", re.MULTILINE)
+_USER_ERROR = re.compile(
+    r"^(?:spatialspark\.errors\.\w+|(?:OS|FileNotFound|Permission)Error): (.+)$", re.MULTILINE
+)
 
 
 class Cluster:
@@ -67,7 +69,7 @@ class Cluster:
 
     @contextmanager
     def watching(self, label: str, tasks: int) -> Iterator[None]:
-        """Show a job's progress, and raise a task's `UserError` as itself."""
+        """Show a job's progress, and raise a task's `UserError` or file error without a trace."""
         finished = threading.Event()
         if label:
             watcher = threading.Thread(target=self._watch, args=(label, tasks, finished))
@@ -99,7 +101,12 @@ def connect(master: str | None, options: Mapping[str, str]) -> Iterator[Cluster]
     if SparkContext._active_spark_context:
         yield Cluster(SparkContext._active_spark_context)
         return
-    if "PYSPARK_GATEWAY_PORT" not in os.environ:  # which spark-submit sets
+    if "SPARK_REMOTE" in os.environ or (master or "").startswith("sc://"):
+        raise UserError(
+            "Spark Connect cannot run these jobs. Unset SPARK_REMOTE, and give spark-submit the "
+            "cluster's --master in place of --remote."
+        )
+    if not _submitted():
         _launch_jvm(master or "local[*]", options)
     SparkContext._ensure_initialized()
     conf = SparkConf()
@@ -112,6 +119,19 @@ def connect(master: str | None, options: Mapping[str, str]) -> Iterator[Cluster]
         yield Cluster(context)
     finally:
         context.stop()
+
+
+def driver_is_remote(options: Mapping[str, str]) -> bool:
+    """Whether this driver runs in cluster deploy mode, on a machine that Spark chose."""
+    key = "spark.submit.deployMode"
+    if _submitted():
+        SparkContext._ensure_initialized()
+        return SparkConf().get(key) == "cluster"
+    return options.get(key) == "cluster"
+
+
+def _submitted() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
 def _launch_jvm(master: str, options: Mapping[str, str]) -> None:
@@ -146,8 +166,8 @@ def _stay_on_this_machine(conf: SparkConf) -> None:
     conf.setIfMissing("spark.ui.enabled", "false")
     conf.setIfMissing("spark.driver.host", LOOPBACK)
     conf.setIfMissing("spark.driver.bindAddress", LOOPBACK)
-    # Under spark-submit the JVM is running already. local-cluster's master and workers have read
-    # its host name, and their web pages bind to what its environment says, or else to every address.
+    # Under spark-submit the JVM is running already. local-cluster's master and workers bind to
+    # its host name, and their web pages to what its environment says, or else to every address.
     assert SparkContext._jvm is not None
     SparkContext._jvm.org.apache.spark.util.Utils.setCustomHostname(LOOPBACK)
     unmodifiable = SparkContext._jvm.java.lang.Class.forName(

@@ -3,13 +3,10 @@
 import atexit
 import hashlib
 import json
-import os
 import shutil
 import tempfile
-import uuid
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
@@ -17,7 +14,7 @@ import fsspec
 from upath import UPath
 
 from spatialspark.errors import UserError
-from spatialspark.manifest import MANIFEST, peek
+from spatialspark.manifest import peek
 
 
 def locate(path: str | Path) -> Path:
@@ -26,7 +23,8 @@ def locate(path: str | Path) -> Path:
     if "://" not in text:
         return Path(text).expanduser().resolve()
     try:
-        location = UPath(text)
+        # Other machines write there too, so a remembered listing would be stale.
+        location = UPath(text, use_listings_cache=False)
         location.fs  # noqa: B018  # fails here, by name, if the store's driver is not installed
     except (ImportError, ValueError) as error:
         raise UserError(f"Cannot open {text}: {error}") from error
@@ -112,53 +110,3 @@ def remove(folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     elif folder.exists():
         cast(UPath, folder).fs.rm(str(folder), recursive=True)
-
-
-def check_replaceable(out: Path, kind: str) -> None:
-    """Refuse `out` unless it is new, empty, or holds only what we wrote as a `kind`."""
-    if not out.exists():
-        return
-    if not out.is_dir():
-        raise UserError(f"{out} is a file. Choose a folder for the output.")
-    manifest = peek(out)
-    if manifest and manifest["spatialspark"] != kind:
-        raise UserError(f"{out} holds a {manifest['spatialspark']}. Choose another folder.")
-    ours = {MANIFEST, *manifest["files"]} if manifest else set()
-    for file in out.rglob("*"):
-        if file.is_file() and file.relative_to(out).as_posix() not in ours:
-            raise UserError(
-                f"{out} holds {file.relative_to(out)}, which spatialspark did not write. "
-                "Move it away or choose another folder."
-            )
-
-
-@contextmanager
-def publishing(out: Path, kind: str) -> Iterator[Path]:
-    """Yield a new folder, which takes the place of `out` if the block succeeds."""
-    check_replaceable(out, kind)
-    draft = out.with_name(f".{out.name}.draft-{uuid.uuid4().hex[:8]}")
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-        check_replaceable(out, kind)  # the work may have taken hours
-        (_swap if is_local(out) else _copy_manifest_last)(draft, out)
-    finally:
-        remove(draft)
-
-
-def _swap(draft: Path, out: Path) -> None:
-    old = draft.with_name(f"{draft.name}-old")
-    if out.exists():
-        os.rename(out, old)
-    os.rename(draft, out)
-    remove(old)
-
-
-def _copy_manifest_last(draft: Path, out: Path) -> None:
-    """A store cannot rename, but a folder without its manifest is refused by every reader."""
-    store = cast(UPath, out).fs
-    names = [*json.loads((draft / MANIFEST).read_bytes())["files"], MANIFEST]
-    (out / MANIFEST).unlink(missing_ok=True)
-    remove(out)
-    for name in names:
-        store.copy(str(draft / name), str(out / name))

@@ -56,6 +56,8 @@ def build_corpus(job: "Job", inputs: Sequence[str], out: str | Path) -> None:
 
     out = storage.locate(out)
     with job.stage("corpus", files.CORPUS, out, job.settings.only("corpus"), sources) as stage:
+        if stage.unchanged:
+            return
         # Backwards, so that a download that was cut short fails at once.
         tasks = list(enumerate(pieces.divide(found)))[::-1]
         parse = partial(_parse, settings, stage.scratch)

@@ -1,7 +1,7 @@
 """What every stage shares: settings, Spark, an MLflow run and an output published whole."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,18 +10,26 @@ from typing import Any
 
 from spatialspark import console
 from spatialspark.config import Settings
+from spatialspark.errors import UserError
 from spatialspark.manifest import Format
-from spatialspark.runtime import spark, storage, tracking
+from spatialspark.runtime import locking, preflight, publishing, spark, storage, tracking
 
 
 @dataclass(frozen=True)
 class Stage:
-    """A stage at work."""
+    """A stage at work. If it is `unchanged`, its output is there already and it must do nothing."""
 
     run: tracking.Run
+    digest: str  # of the output, from the settings and inputs
     folder: Path  # where the output is written; it is published when the stage succeeds
     scratch: Path  # executors can reach it; it is removed when the stage ends
+    checkpoints: Path  # not yet made; it outlives a failure, and is removed on success
+    unchanged: bool = False
     facts: dict[str, Any] = field(default_factory=dict)  # for the output's manifest
+
+    def serve_with(self, adapter: str, requirements: Sequence[str]) -> None:
+        """Have the published output logged as an MLflow model: see `Run.log_model`."""
+        self.facts["pyfunc"] = {"adapter": adapter, "requirements": list(requirements)}
 
 
 class Job:
@@ -29,32 +37,55 @@ class Job:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.earlier: dict[Path, list[Path]] = {}  # folders that may hold an output already
         self._open = ExitStack()
-        self._tracking = False
 
     def __enter__(self) -> "Job":
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self._open.close()
-        if self._tracking and kind is None:
-            console.say(tracking.how_to_open())
+        if "tracker" in vars(self) and kind is None:
+            self.tracker.flush()
+            console.say(self.tracker.how_to_open())
 
     @cached_property
     def cluster(self) -> spark.Cluster:
         """Spark, started on first use so that cheap checks come first."""
         wanted = self.settings.spark
-        return self._open.enter_context(spark.connect(wanted.master, wanted.conf))
+        cluster = self._open.enter_context(spark.connect(wanted.master, wanted.conf))
+        if not cluster.is_local:
+            preflight.check_package(cluster)
+        return cluster
+
+    @cached_property
+    def tracker(self) -> tracking.Tracker:
+        uri = tracking.choose_server(self.settings.mlflow.tracking_uri)
+        if tracking.is_local(uri) and spark.driver_is_remote(self.settings.spark.conf):
+            raise UserError(
+                "In cluster deploy mode, a local MLflow file is lost with the driver. "
+                "Set mlflow.tracking_uri to a tracking server."
+            )
+        return tracking.Tracker(uri, self.settings.mlflow.experiment)
 
     @contextmanager
     def run(self, name: str, settings: Mapping[str, Any]) -> Iterator[tracking.Run]:
         """Open an MLflow run, below the one that is open."""
-        if not self._tracking:
-            tracking.connect(self.settings.mlflow.tracking_uri, self.settings.mlflow.experiment)
-            self._tracking = True
-        with tracking.start_run(name) as run:
+        with self.tracker.start_run(name) as run:
             run.log_settings(settings)
             yield run
+
+    @contextmanager
+    def exclusive_run(
+        self, name: str, settings: Mapping[str, Any], out: Path, lock: Path
+    ) -> Iterator[tracking.Run]:
+        """Open a run that is the only one to write `out`."""
+        with locking.exclusive(lock, out):
+            tag = storage.digest(str(lock))
+            self.tracker.mark_dead_runs(tag)
+            with self.run(name, settings) as run:
+                run.set_tags({"lock": tag, "output": str(out)})
+                yield run
 
     @contextmanager
     def stage(
@@ -68,21 +99,46 @@ class Job:
         """Run a block as a stage that publishes a `form` at `out`.
 
         `settings` are those that shape the output, and `inputs` gives each input's source and
-        digest. Together they make the output's own digest.
+        digest. Together they make the output's own digest, by which a stage is found unchanged.
         """
         start = time.monotonic()
         digests = {name: digest for name, (_, digest) in inputs.items()}
         digest = storage.digest([form.kind, form.version, settings, digests])
-        scratch = out.with_name(f".{out.name}.scratch-{digest[:8]}")
-        storage.check_replaceable(out, form.kind)
-        with self.run(name, settings) as run, storage.publishing(out, form.kind) as folder:
+        checkpoints = publishing.beside(out, "checkpoints")
+        with self.exclusive_run(name, settings, out, publishing.beside(out, "lock")) as run:
             run.log_inputs(inputs)
-            scratch.mkdir(exist_ok=True)
-            stage = Stage(run, folder, scratch)
+            publishing.recover(out)
+            publishing.check_replaceable(out, form.kind)
+            if self._reuse(form, out, digest):
+                run.set_tags({"unchanged": "true"})
+                yield Stage(run, digest, out, out, checkpoints, unchanged=True)
+                console.say(f"{name}: {out} is up to date")
+            else:
+                with publishing.publishing(out, form.kind) as folder:
+                    with publishing.temporary(out) as scratch:
+                        if not self.cluster.is_local:
+                            preflight.check_reach(self.cluster, scratch, out)
+                        stage = Stage(run, digest, folder, scratch, checkpoints)
+                        yield stage
+                    form.write(
+                        folder, **stage.facts, digest=digest, settings=settings, inputs=digests
+                    )
+                run.log_metrics({"seconds": time.monotonic() - start})
+                console.say(f"{name}: wrote {out} in {time.monotonic() - start:.0f} s")
+            storage.remove(checkpoints)
+            if pyfunc := form.read(out).get("pyfunc"):
+                run.log_model(out, digest, **pyfunc)
+
+    def _reuse(self, form: Format, out: Path, digest: str) -> bool:
+        """Whether `out` holds the output with this digest, or now holds an earlier run's copy."""
+        for folder in [out, *self.earlier.get(out, [])]:
             try:
-                yield stage
-            finally:
-                storage.remove(scratch)
-            form.write(folder, **stage.facts, digest=digest, settings=settings, inputs=digests)
-            run.log_metrics({"seconds": time.monotonic() - start})
-        console.say(f"{name}: wrote {out} in {time.monotonic() - start:.0f} s")
+                if form.read(folder).get("digest") != digest:
+                    continue
+            except UserError:  # missing or damaged
+                continue
+            if folder != out:
+                with publishing.publishing(out, form.kind) as draft:
+                    publishing.copy_output(folder, draft)
+            return True
+        return False

@@ -1,0 +1,33 @@
+"""TensorFlow inside a Spark task: its share of the cores, and its GPU."""
+
+import os
+from contextlib import AbstractContextManager
+from typing import Any
+
+from pyspark import TaskContext
+
+from spatialspark.errors import UserError
+
+
+def task_device() -> AbstractContextManager[Any]:
+    """Start TensorFlow, and return the scope of the GPU that Spark assigned, or of the CPU."""
+    task = TaskContext.get()
+    assert task is not None
+    for name, value in {
+        "TF_CPP_MIN_LOG_LEVEL": "3",
+        "TF_NUM_INTRAOP_THREADS": str(task.cpus()),
+        "TF_NUM_INTEROP_THREADS": "1",
+        "TF_FORCE_GPU_ALLOW_GROWTH": "true",  # or the first task takes the memory of every GPU
+    }.items():
+        os.environ.setdefault(name, value)
+    import tensorflow as tf
+
+    if "gpu" not in task.resources():
+        return tf.device("/CPU:0")
+    address, visible = task.resources()["gpu"].addresses[0], tf.config.list_physical_devices("GPU")
+    if address not in map(str, range(len(visible))):
+        raise UserError(
+            f"Spark assigned GPU {address} to this task, but TensorFlow sees {len(visible)} GPUs. "
+            "Install spatialspark[gpu] and NVIDIA's driver on the executors, or ask for no GPU."
+        )
+    return tf.device(f"/GPU:{address}")

@@ -1,0 +1,78 @@
+"""A fingerprint: a set of cells on a map."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from spatialspark.errors import UserError
+from spatialspark.som.grid import Grid
+
+NEIGHBOUR_BOOST = 0.618  # as in Rasa's merge
+
+
+@dataclass(frozen=True, eq=False)
+class Fingerprint:
+    """The active `cells` of a word or text, sorted, each `row * width + column`.
+
+    Cells mean the same on all maps of one `lineage`: a map, and those retrained from it.
+    """
+
+    cells: np.ndarray
+    grid: Grid
+    lineage: str
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Fingerprint):
+            return NotImplemented
+        return self.lineage == other.lineage and np.array_equal(self.cells, other.cells)
+
+    def __repr__(self) -> str:
+        return f"<Fingerprint: {len(self)} of {self.grid.width}×{self.grid.height} cells>"
+
+    def __and__(self, other: "Fingerprint") -> "Fingerprint":
+        return self._with(np.intersect1d(self.cells, other.on(self.lineage), assume_unique=True))
+
+    def __or__(self, other: "Fingerprint") -> "Fingerprint":
+        return self._with(np.union1d(self.cells, other.on(self.lineage)))
+
+    def __sub__(self, other: "Fingerprint") -> "Fingerprint":
+        return self._with(np.setdiff1d(self.cells, other.on(self.lineage), assume_unique=True))
+
+    def overlap(self, other: "Fingerprint") -> int:
+        """Return the number of shared cells."""
+        return len(self & other)
+
+    def jaccard(self, other: "Fingerprint") -> float:
+        return self.overlap(other) / max(1, len(self | other))
+
+    def cosine(self, other: "Fingerprint") -> float:
+        return self.overlap(other) / math.sqrt(max(1, len(self) * len(other)))
+
+    def on(self, lineage: str) -> np.ndarray:
+        """Return the cells, having checked that they mean the same on maps of `lineage`."""
+        if lineage != self.lineage:
+            raise UserError(
+                f"These fingerprints come from unrelated maps ({self.lineage} and {lineage}), "
+                "so their cells mean different things."
+            )
+        return self.cells
+
+    def _with(self, cells: np.ndarray) -> "Fingerprint":
+        return Fingerprint(cells, self.grid, self.lineage)
+
+
+def merge(cells: Sequence[np.ndarray], neighbours: np.ndarray, most: int) -> np.ndarray:
+    """Return the `most` cells that fingerprints agree on, given each cell's `neighbours`.
+
+    A cell that n > 0 of them hold scores n + 0.618 · Σ n(neighbours). Ties go to the lowest cell.
+    """
+    # The spare count at the end stays zero, for the -1 that pads a row of neighbours.
+    votes = np.bincount(np.concatenate([np.empty(0, int), *cells]), minlength=len(neighbours) + 1)
+    held = np.flatnonzero(votes)
+    scores = votes[held] + NEIGHBOUR_BOOST * votes[neighbours[held]].sum(axis=1)
+    return np.sort(held[np.argsort(-scores, kind="stable")[:most]])

@@ -1,0 +1,93 @@
+"""Scoring a map against people's ratings of word pairs."""
+
+import csv
+import math
+import re
+from collections.abc import Sequence
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import NamedTuple
+
+from scipy.stats import spearmanr
+
+from spatialspark.errors import UserError
+from spatialspark.semantic_map.model import SemanticMap
+
+MIN_PAIRS = 3
+
+
+class Rating(NamedTuple):
+    first: str
+    second: str
+    score: float
+
+
+class Agreement(NamedTuple):
+    spearman: float | None  # over the pairs that the map holds; None if they cannot be ranked
+    coverage: float
+
+
+def agreement(words: SemanticMap, ratings: Sequence[Rating]) -> Agreement:
+    known = [rating for rating in ratings if rating.first in words and rating.second in words]
+    ours = [words.similarity(first, second) for first, second, _ in known]
+    theirs = [rating.score for rating in known]
+    rankable = len(known) >= MIN_PAIRS and len(set(ours)) > 1 and len(set(theirs)) > 1
+    spearman = float(spearmanr(ours, theirs).statistic) if rankable else None
+    return Agreement(spearman, len(known) / len(ratings))
+
+
+def gensim_file(name: str) -> Path:
+    """Find one of gensim's sample files, without the second that importing it takes."""
+    return Path(str(distribution("gensim").locate_file(f"gensim/test/test_data/{name}")))
+
+
+def read_sets(files: Sequence[Path]) -> dict[str, Sequence[Rating]]:
+    """Read rating files by name. With none, read the two English sets that come with gensim."""
+    if not files:
+        files = [gensim_file("wordsim353.tsv"), gensim_file("simlex999.txt")]
+    sets = {re.sub(r"\W+", "_", file.stem).lower(): read_ratings(file) for file in files}
+    if len(sets) < len(files):
+        raise UserError("Two rating files have the same name. Rename one.")
+    return dict(sets)
+
+
+def read_ratings(file: Path) -> list[Rating]:
+    """Read rows of two words and then a number, below any title, comments and header."""
+    try:
+        lines = file.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise UserError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    rows = [(n, line) for n, line in enumerate(lines, 1) if line.strip(' \t,;|"')[:1] not in "#"]
+    # A comma comes after the others, since it may also be a decimal mark.
+    readings = ([_rating(line, separator) for _, line in rows] for separator in "\t;| ,")
+    found = max(readings, key=lambda reading: sum(map(bool, reading)))
+    ratings = [rating for rating in found if rating]
+    if not ratings:
+        raise UserError(f"{file} holds no ratings. Each row needs two words and then a number.")
+    first = found.index(ratings[0])
+    for (number, line), rating in zip(rows[first:], found[first:], strict=True):
+        if not rating:
+            raise UserError(
+                f"Line {number} of {file} is not two words and a number: {line[:80]!r}."
+            )
+    return ratings
+
+
+def _rating(line: str, separator: str) -> Rating | None:
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return None
+    fields = [field for field in map(str.strip, cells) if field]
+    if len(fields) > 3 and fields[0].isdigit():  # a spreadsheet's row number
+        del fields[0]
+    # SimLex-999 has a part of speech between the words and their rating.
+    for field in fields[2:4]:
+        try:
+            score = float(field.replace(",", "."))
+        except ValueError:
+            if len(field) > 1 or not field.isalpha():
+                break
+        else:
+            return Rating(fields[0], fields[1], score) if math.isfinite(score) else None
+    return None

@@ -1,0 +1,47 @@
+"""A block of snippets, held twice: by snippet for the search, and by word for the update."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+MAX_ROWS = 2**16  # a posting holds its row in 16 bits
+UNPLACED = -1  # the cell of a snippet that has not been searched for
+
+
+class Rows(NamedTuple):
+    """A CSR matrix, whose `values` are left empty when all are one."""
+
+    indptr: np.ndarray
+    words: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: csr_array, binary: bool) -> "Rows":
+        values = np.asarray(matrix.data[: 0 if binary else None], np.float32)
+        return cls(
+            np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32), values
+        )
+
+    def take(self, chosen: np.ndarray) -> "Rows":
+        """Return the rows of a mask."""
+        if chosen.all():
+            return self
+        starts, lengths = self.indptr[:-1][chosen], np.diff(self.indptr)[chosen]
+        indptr = np.concatenate([[0], lengths.cumsum()])
+        entries = np.repeat(starts - indptr[:-1], lengths) + np.arange(indptr[-1])
+        return Rows(indptr, self.words[entries], self.values[entries[: len(self.values)]])
+
+
+class Postings(NamedTuple):
+    """The same matrix by word: the rows that hold each."""
+
+    indptr: np.ndarray
+    rows: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: csr_array, binary: bool) -> "Postings":
+        assert matrix.shape[0] <= MAX_ROWS
+        indptr, rows, values = Rows.of(matrix.tocsc(), binary)
+        return cls(indptr, rows.astype(np.uint16), values)

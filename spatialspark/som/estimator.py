@@ -1,0 +1,135 @@
+"""The batch SOM in one process, on threads."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from spatialspark.errors import UserError
+from spatialspark.som.block import Rows
+from spatialspark.som.codebook import Codebook
+from spatialspark.som.recipe import Recipe
+from spatialspark.som.search import Matches, best_cells
+from spatialspark.som.tasks import store_block
+from spatialspark.som.training import Report, Training, check_room, prepare
+from spatialspark.som.workspace import Memory
+
+BLOCK_ROWS = 2**15
+DENSE_DEFAULTS = {"metric": "euclidean", "idf": 0.0}
+
+
+class SelfOrganizingMap:
+    """A batch self-organizing map, over sparse bags of words or dense rows.
+
+    `recipe` takes the other fields of `Recipe`. Dense rows, such as colours, are compared by
+    unweighted Euclidean distance unless it says otherwise. The result does not depend on `threads`.
+    """
+
+    def __init__(
+        self,
+        width: int = Recipe.width,
+        height: int = Recipe.height,
+        *,
+        seed: int = 0,
+        threads: int | None = None,
+        **recipe: Any,
+    ) -> None:
+        self._choices = {"width": width, "height": height, **recipe}
+        self.grid = Recipe(**self._choices).final_grid()
+        self.seed = seed
+        self.threads = threads or os.cpu_count() or 1
+        self.history: list[Report] = []
+        self._codebook: Codebook | None = None
+
+    def fit(self, rows: Any) -> "SelfOrganizingMap":
+        """Train on a SciPy sparse matrix or a 2-D array. `cells_` then holds each row's cell."""
+        dense = not sparse.issparse(rows)
+        recipe = Recipe(**{**(DENSE_DEFAULTS if dense else {}), **self._choices})
+        rows = _checked(rows)
+        if 0 in rows.shape:
+            raise UserError("There is nothing to train on: the matrix has no rows or no columns.")
+        check_room(recipe, rows.shape[1])
+
+        # The codebook has half precision, which is at its best between 0 and 1.
+        self._origin = rows.min(axis=0) if dense and recipe.metric == "euclidean" else None
+        values = (rows if self._origin is None else rows - self._origin) if dense else rows.data
+        self._unit = float(max(values.max(initial=0), -values.min(initial=0))) or 1.0
+        matrix = self._scaled(rows)
+        binary = bool((matrix.data == 1).all())
+
+        workspace = Memory()
+        with ThreadPoolExecutor(self.threads) as pool:
+
+            def run(task: Any, items: Any) -> list[Any]:
+                return list(pool.map(task, items))
+
+            def store(start: int) -> int:
+                block = matrix[start : start + BLOCK_ROWS]
+                return store_block(workspace, start // BLOCK_ROWS, block, binary)
+
+            sizes = run(store, range(0, matrix.shape[0], BLOCK_ROWS))
+            frequencies = np.bincount(matrix.indices, minlength=matrix.shape[1])
+            data = prepare(workspace, sizes, frequencies, recipe.idf)
+            training = Training(data, recipe, self.seed, run)
+            self.history = list(training.epochs())
+            self._codebook, self._weights = training.update().open(data), data.weights
+        self.cells_ = training.cells
+        return self
+
+    def predict(self, rows: Any) -> np.ndarray:
+        """Return each row's best cell, by exact search, as `row * width + column`."""
+        return self._search(rows).cells
+
+    def quantisation_error(self, rows: Any) -> float:
+        """Return the rows' mean of 1 − cosine, or of squared distance, to their best cells."""
+        error = float(self._search(rows).errors.mean())
+        return error if self._fitted().cosine else error * self._unit**2
+
+    @property
+    def codebook_(self) -> np.ndarray:
+        """A copy of the cells' vectors, as (cells, columns)."""
+        vectors = self._fitted().vectors(slice(None), np.arange(self.grid.size))
+        vectors *= self._unit
+        return vectors if self._origin is None else vectors + self._origin
+
+    def _fitted(self) -> Codebook:
+        if self._codebook is None:
+            raise UserError("This map is not trained yet. Call fit first.")
+        return self._codebook
+
+    def _scaled(self, rows: Any) -> sparse.csr_array:
+        matrix = sparse.csr_array(rows if self._origin is None else rows - self._origin)
+        return matrix if self._unit == 1 else matrix / self._unit
+
+    def _search(self, rows: Any) -> Matches:
+        codebook, rows = self._fitted(), _checked(rows)
+        if rows.shape[1] != len(self._weights):
+            raise UserError(f"The map has {len(self._weights)} columns, not {rows.shape[1]}.")
+        matrix = self._scaled(rows)
+        step = max(1, min(BLOCK_ROWS, -(-matrix.shape[0] // self.threads)))
+        blocks = (
+            Rows.of(matrix[start : start + step], binary=False)
+            for start in range(0, max(1, matrix.shape[0]), step)
+        )
+        with ThreadPoolExecutor(self.threads) as pool:
+            found = pool.map(partial(best_cells, codebook, weights=self._weights), blocks)
+            return Matches(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _checked(rows: Any) -> Any:
+    """Return a dense array, or a CSR matrix with sorted, distinct, non-zero entries."""
+    rows = sparse.csr_array(rows) if sparse.issparse(rows) else np.asarray(rows, np.float64)
+    if rows.ndim != 2:
+        raise UserError(f"Expected a matrix with a row for each sample, not shape {rows.shape}.")
+    if sparse.issparse(rows):
+        if not (rows.has_canonical_format and rows.data.all()):
+            rows = rows.copy()
+            rows.sum_duplicates()
+            rows.eliminate_zeros()
+        rows = rows.astype(np.float32, copy=False)
+    if not (np.abs(rows.data if sparse.issparse(rows) else rows) < 1e18).all():
+        raise UserError("The matrix holds NaN, infinity or values past 1e18.")
+    return rows

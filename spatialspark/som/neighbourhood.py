@@ -1,0 +1,136 @@
+"""How much a snippet in one cell counts in the cells around it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numba import njit
+from scipy import fft
+from scipy.sparse import csr_array
+
+from spatialspark.som.grid import Grid
+from spatialspark.som.simd import SIDE, add_scaled
+
+GAUSSIAN_REACH = 3  # σ
+WIDE_STENCIL = 1600  # cells; past this, two Fourier transforms cost a word less than its stamps
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """A weight h(d) that falls with the distance d on `grid`.
+
+    gaussian: exp(−d²/2r²) for d ≤ 3r.    bump: √e·exp(−d²/2r²) − 1 for d < r, as Rasa's.
+    """
+
+    grid: Grid
+    radius: float
+    shape: Literal["gaussian", "bump"] = "gaussian"
+
+    @property
+    def reach(self) -> int:
+        """The most rows or columns that a weight above zero can span."""
+        gaussian = self.shape == "gaussian"
+        return math.floor(GAUSSIAN_REACH * self.radius) if gaussian else math.ceil(self.radius) - 1
+
+    def weight(self, distance: np.ndarray) -> np.ndarray:
+        bell = np.exp(-(distance**2) / max(2 * self.radius**2, 1e-12))
+        if self.shape == "gaussian":
+            return np.where(distance <= GAUSSIAN_REACH * self.radius, bell, 0)
+        return np.where(distance < self.radius - 1e-6, math.sqrt(math.e) * bell - 1, 0)
+
+    def spread(self, counts: csr_array, start: int, out: np.ndarray) -> None:
+        """Set out[i, row, column] to Σ h · counts[start + i]. `out` may be wider than the grid."""
+        if self._stencil[0].size <= WIDE_STENCIL:
+            self.stamp(counts, start, out)
+        else:
+            grid, rows = self.grid, counts[start : start + len(out)].toarray()
+            out[:, : grid.height, : grid.width] = self._convolve(rows)
+
+    def around(self, values: np.ndarray) -> np.ndarray:
+        """Return Σ h · values for each cell: exactly zero where nothing reaches."""
+        out = np.empty((1, self.grid.height, self.grid.width), np.float32)
+        self.stamp(csr_array(values[None].astype(np.float32)), 0, out)
+        return out.ravel()
+
+    def stamp(self, counts: csr_array, start: int, out: np.ndarray) -> None:
+        """As `spread`, whatever it costs, but a cell that nothing reaches is exactly zero."""
+        grid, (dy, dx) = self.grid, self._offsets
+        _stamp(
+            counts.indptr[start:], counts.indices, counts.data, self._stencil,
+            dy[0], dx[0], len(dx), grid.height, grid.width, grid.torus, out,
+        )  # fmt: skip
+
+    @cached_property
+    def _offsets(self) -> tuple[np.ndarray, np.ndarray]:
+        def within(side: int) -> np.ndarray:
+            # Once around a torus at most, so that no cell is reached twice.
+            back, ahead = (side // 2, (side - 1) // 2) if self.grid.torus else (side - 1, side - 1)
+            return np.arange(-min(back, self.reach), min(ahead, self.reach) + 1)
+
+        return within(self.grid.height), within(self.grid.width)
+
+    @cached_property
+    def _stencil(self) -> np.ndarray:
+        """The weights around a cell of an even row and of an odd one, padded to whole vectors."""
+        dy, dx = self._offsets
+        shift = 0.5 * self.grid.hexagonal * (dy[:, None] % 2)
+        both = [self.weight(self.grid.length(dx + s, dy[:, None])) for s in (shift, -shift)]
+        return np.pad(np.float32(both), [(0, 0), (0, 0), (0, -len(dx) % SIDE)])
+
+    @cached_property
+    def _spectra(self) -> tuple[tuple[int, int], np.ndarray]:
+        grid, (dy, dx) = self.grid, self._offsets
+        shape = (grid.height, grid.width)
+        if not grid.torus:  # room for what falls off the edge
+            height, width = grid.height + int(dy[-1]), grid.width + int(dx[-1])
+            shape = (2 * fft.next_fast_len(-(-height // 2)), fft.next_fast_len(width, real=True))
+        kernels = np.zeros((2, *shape))
+        kernels[:, dy[:, None] % shape[0], dx % shape[1]] = self._stencil[:, :, : len(dx)]
+        spectra = fft.rfft2(kernels)
+        return shape, np.stack([spectra[0] + spectra[1], spectra[0] - spectra[1]]) / 2
+
+    def _convolve(self, rows: np.ndarray) -> np.ndarray:
+        grid, (shape, (common, difference)) = self.grid, self._spectra
+        counts = fft.rfft2(rows.reshape(-1, grid.height, grid.width).astype(np.float64), shape)
+        spread = counts * common
+        if grid.hexagonal:
+            # Even and odd rows have stencils of their own. Negating the odd rows, which turns
+            # the spectrum half way round, picks up the difference between the two.
+            spread += np.roll(counts, shape[0] // 2, axis=1) * difference
+        return fft.irfft2(spread, shape, overwrite_x=True)[:, : grid.height, : grid.width]
+
+
+@njit(cache=True, nogil=True)
+def _stamp(
+    indptr: np.ndarray, cells: np.ndarray, counts: np.ndarray, stencil: np.ndarray,
+    top: int, left: int, span: int, height: int, width: int, torus: bool, out: np.ndarray,
+) -> None:  # fmt: skip
+    """Add the stencil at each count, on a canvas with margins; then wrap or cut the margins."""
+    _, tall, wide = stencil.shape
+    canvas = np.zeros((height + tall - 1, width + wide), np.float32)
+    stride = canvas.shape[1]
+    for word in range(len(out)):
+        for i in range(indptr[word], indptr[word + 1]):
+            row, column = divmod(np.uint32(cells[i]), np.uint32(width))
+            corner, source = row * stride + column, (row & 1) * tall * wide
+            for x in range(0, wide, SIDE):
+                for y in range(tall):
+                    at = corner + y * stride + x
+                    add_scaled(canvas, at, stencil, source + y * wide + x, counts[i])
+        out[word] = 0
+        for y in range(len(canvas)):
+            if torus or 0 <= y + top < height:
+                line, target = canvas[y], out[word, (y + top) % height]
+                _add(target, line[-left : width - left])
+                if torus:
+                    _add(target[width + left :], line[:-left])
+                    _add(target, line[width - left : width + span - 1])
+        canvas[:] = 0
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _add(target: np.ndarray, source: np.ndarray) -> None:
+    for i in range(len(source)):
+        target[i] += source[i]

@@ -1,0 +1,54 @@
+"""What each epoch does: how many snippets it searches for, and how it then smooths them."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from spatialspark.som.grid import Grid
+from spatialspark.som.neighbourhood import Neighbourhood
+from spatialspark.som.recipe import Recipe
+
+FIRST_SIDE = 8  # of a growing map
+SAMPLE_PER_CELL = 100  # snippets; more hardly move a map that is still being ordered
+LAST_RADIUS = 1.5  # of a shrinking neighbourhood
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """Search a `share` of the snippets on `grid`, then update by `neighbourhood`, on its grid."""
+
+    grid: Grid
+    share: float
+    neighbourhood: Neighbourhood
+
+
+def plan_epochs(recipe: Recipe, snippets: int) -> list[Epoch]:
+    final = recipe.final_grid()
+    if recipe.schedule == "shrink":
+        first = max(LAST_RADIUS, (final.width + final.height) / 2)
+        radii = np.geomspace(LAST_RADIUS, first, recipe.epochs)[::-1]
+        return [Epoch(final, 1, Neighbourhood(final, float(r), "bump")) for r in radii]
+
+    # A wide neighbourhood makes a smooth codebook, which a small map holds as well. So the map
+    # starts small, and doubles its side each time σ has gone from 2 cells to 1.
+    grids = [final]
+    while max(grids[0].width, grids[0].height) > 1.5 * FIRST_SIDE:
+        grids.insert(0, grids[0].halved())
+    codebooks = []
+    for epoch in range(1, recipe.epochs + 1):
+        progress = epoch * len(grids) / recipe.epochs
+        level = math.ceil(progress)
+        codebooks.append(Neighbourhood(grids[level - 1], 2 ** (level - progress)))
+    epochs = [
+        Epoch(searched.grid, min(1, SAMPLE_PER_CELL * searched.grid.size / snippets), following)
+        for searched, following in pairwise(codebooks)
+    ]
+    return [*epochs, Epoch(final, 1, codebooks[-1])]
+
+
+def sample(first: int, count: int, share: float) -> np.ndarray:
+    """Choose among the snippets from `first` on, evenly. A larger share includes a smaller one."""
+    golden = np.arange(first, first + count, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    return (golden >> np.uint64(32)) < share * 2**32

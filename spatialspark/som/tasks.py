@@ -1,0 +1,136 @@
+"""The tasks of training. Each takes a block or a shard, and runs on a thread or on an executor."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from spatialspark.som import update
+from spatialspark.som.block import UNPLACED, Postings, Rows
+from spatialspark.som.codebook import Codebook, Layout
+from spatialspark.som.neighbourhood import Neighbourhood
+from spatialspark.som.schedule import sample
+from spatialspark.som.search import best_cells
+from spatialspark.som.simd import TILE
+from spatialspark.som.workspace import Workspace
+
+
+def store_block(workspace: Workspace, number: int, matrix: csr_array, binary: bool = True) -> int:
+    """Put a block of snippets in the workspace, and return its number of rows."""
+    workspace.put(f"rows-{number}", *Rows.of(matrix, binary))
+    workspace.put(f"postings-{number}", *Postings.of(matrix, binary))
+    return int(matrix.shape[0])
+
+
+@dataclass(frozen=True)
+class Data:
+    """Stored blocks of snippets."""
+
+    workspace: Workspace
+    starts: tuple[int, ...]  # each block's first snippet, and then the number of snippets
+    shards: tuple[slice, ...]
+
+    @property
+    def blocks(self) -> range:
+        return range(len(self.starts) - 1)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Each word's squared weight in the search."""
+        return self.workspace.get("weights")[0]
+
+    def rows(self, block: int) -> Rows:
+        return Rows(*self.workspace.get(f"rows-{block}"))
+
+    def postings(self, block: int) -> Postings:
+        return Postings(*self.workspace.get(f"postings-{block}"))
+
+    def cells(self, name: str, block: int) -> np.ndarray:
+        return self.workspace.get(name)[0][self.starts[block] : self.starts[block + 1]]
+
+    def counts(self, cells: str, size: int, shard: slice) -> csr_array:
+        """Return the sum of each of a shard's words in each cell."""
+        blocks = [(self.postings(block), self.cells(cells, block)) for block in self.blocks]
+        return update.count_by_cell(blocks, shard, size)
+
+
+@dataclass(frozen=True)
+class StoredCodebook:
+    """A codebook's name in the workspace, which is all that the driver holds of it."""
+
+    name: str
+    layout: Layout
+    cosine: bool
+
+    def shape(self, data: Data) -> tuple[int, int, int]:
+        return len(self.layout.labels), data.shards[-1].stop, TILE
+
+    def open(self, data: Data) -> Codebook:
+        table = data.workspace.joined(self.name, self.shape(data), data.shards)
+        (squares,) = data.workspace.get(f"{self.name}-squares")
+        return Codebook(self.layout, table, squares, self.cosine)
+
+
+class Searched(NamedTuple):
+    cells: np.ndarray
+    error: float  # the sum over the snippets that were searched for
+    torn: int  # snippets whose best two cells do not touch
+
+
+def search_block(
+    data: Data, codebook: StoredCodebook, previous: str, share: float, block: int
+) -> Searched:
+    before = data.cells(previous, block)
+    chosen = sample(data.starts[block], len(before), share)
+    found = best_cells(
+        codebook.open(data), data.rows(block).take(chosen), data.weights, before[chosen]
+    )
+    cells = np.full(len(before), UNPLACED, np.int32)
+    cells[chosen] = found.cells
+    apart = codebook.layout.grid.distance(found.cells, found.runners_up) > 1.5
+    return Searched(cells, found.errors.sum(), int((apart & (found.runners_up != UNPLACED)).sum()))
+
+
+def noise_shard(data: Data, codebook: StoredCodebook, seed: int, shard: slice) -> np.ndarray:
+    """Write uniform noise."""
+    random = np.random.default_rng([seed, shard.start])
+
+    def fill(_: slice, planes: np.ndarray) -> None:
+        random.random(dtype=np.float32, out=planes)
+
+    return _write(data, codebook, shard, fill, np.ones(codebook.layout.grid.size))
+
+
+def update_shard(
+    data: Data,
+    codebook: StoredCodebook,
+    count: Callable[[slice], csr_array],
+    cells: str,
+    neighbourhood: Neighbourhood,
+    previous: StoredCodebook | None,
+    shard: slice,
+) -> np.ndarray:
+    """Write Σ h·x / Σ h. A cell that nothing reaches keeps its vector from `previous`."""
+    grid, totals = neighbourhood.grid, data.workspace.get(cells)[1]
+    counts = count(shard)
+    unreached = np.flatnonzero(totals == 0)
+    if previous:
+        old, parents = previous.open(data), grid.cells_on(previous.layout.grid)[unreached]
+
+    def fill(words: slice, planes: np.ndarray) -> None:
+        neighbourhood.spread(counts, words.start - shard.start, planes)
+        if previous:
+            planes[:, unreached // grid.width, unreached % grid.width] = old.vectors(
+                words, parents
+            ).T
+
+    return _write(data, codebook, shard, fill, 1 / np.where(totals > 0, totals, 1))
+
+
+def _write(
+    data: Data, codebook: StoredCodebook, shard: slice, fill: update.Fill, scale: np.ndarray
+) -> np.ndarray:
+    with data.workspace.writing(codebook.name, codebook.shape(data), shard) as table:
+        return update.write_rows(codebook.layout, table, shard, data.weights, fill, scale)

@@ -1,0 +1,158 @@
+"""The batch SOM as rounds of map and reduce, on whatever runs the tasks."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from spatialspark.errors import UserError
+from spatialspark.som import tasks
+from spatialspark.som.block import UNPLACED
+from spatialspark.som.codebook import Layout
+from spatialspark.som.grid import Grid
+from spatialspark.som.recipe import Recipe
+from spatialspark.som.schedule import Epoch, plan_epochs
+from spatialspark.som.simd import TILE
+from spatialspark.som.tasks import Data, StoredCodebook
+from spatialspark.som.update import plan_shards
+from spatialspark.som.warm_start import WarmStart
+from spatialspark.som.workspace import Workspace
+
+Runner = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]  # as `map`, in order
+
+WARM_EPOCHS = 1
+
+
+@dataclass(frozen=True)
+class Report:
+    """How an epoch went, over the snippets that it searched for."""
+
+    cells: int
+    snippets: int
+    quantisation_error: float  # the mean of 1 − cosine, or of the squared distance
+    topographic_error: float  # the share whose best two cells do not touch
+    dead_cells: int
+    snippets_per_second: float
+
+
+def check_room(recipe: Recipe, words: int) -> None:
+    """Refuse a map whose codebook would not fit in this machine's memory."""
+    tiles = len(Layout(recipe.final_grid(), recipe.search == "two-stage").labels)
+    needed, memory = (
+        2 * tiles * TILE * words,
+        os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"),
+    )
+    if needed > memory:
+        raise UserError(
+            f"{recipe.width}×{recipe.height} cells of {words:,} words take {needed / 1e9:,.0f} GB, "
+            f"and this machine has {memory / 1e9:,.0f}. Use a smaller map or vocabulary."
+        )
+
+
+def prepare(workspace: Workspace, rows: Sequence[int], frequencies: np.ndarray, idf: float) -> Data:
+    """Describe stored blocks, given their `rows` and the number of snippets that hold each word."""
+    weights = np.log((sum(rows) + 1) / np.maximum(frequencies, 1)) ** (2 * idf)
+    workspace.put("weights", weights.astype(np.float32))
+    return Data(workspace, tuple(np.cumsum([0, *rows]).tolist()), tuple(plan_shards(frequencies)))
+
+
+class Training:
+    """A map in training. To resume one, set `done` and `cells` as they were when `resumable`."""
+
+    def __init__(
+        self, data: Data, recipe: Recipe, seed: int, run: Runner, start: WarmStart | None = None
+    ) -> None:
+        self.data, self.recipe, self.seed, self.run, self.start = data, recipe, seed, run, start
+        self.plan = plan_epochs(recipe, data.starts[-1])
+        if start:
+            self.plan = self.plan[-1:] * WARM_EPOCHS
+        self.done = 0
+        self.cells = np.full(data.starts[-1], UNPLACED, np.int32)
+        self._codebook: StoredCodebook | None = None
+
+    def epochs(self) -> Iterator[Report]:
+        """Run the remaining epochs, but not the last update: fingerprints need only counts."""
+        while self.done < len(self.plan):
+            began = time.perf_counter()
+            epoch, codebook = self.plan[self.done], self.update()
+            search = partial(tasks.search_block, self.data, codebook, self._name, epoch.share)
+            results = self.run(search, self.data.blocks)
+            self.data.workspace.drop(self._name)
+            self.cells = np.concatenate([result.cells for result in results])
+            self.done += 1
+            yield self._report(epoch, results, time.perf_counter() - began)
+
+    @property
+    def resumable(self) -> bool:
+        """Whether the cells are the whole state: they are unless some cell must keep its vector."""
+        return self.done == len(self.plan) or bool(self._placed()[1].all())
+
+    def update(self) -> StoredCodebook:
+        """Make the codebook that follows from the cells, or the first one."""
+        data, previous = self.data, self._codebook
+        if not self.done and not self.start:
+            codebook = self._new_codebook(self.plan[0].grid)
+            data.workspace.put(self._name, self.cells)
+            write = partial(tasks.noise_shard, data, codebook, self.seed)
+        else:
+            neighbourhood = self.plan[max(0, self.done - 1)].neighbourhood
+            codebook = self._new_codebook(neighbourhood.grid)
+            cells, totals = self._placed()
+            data.workspace.put(self._name, cells, totals)
+            if totals.all():  # the usual case, in which one codebook at a time is enough
+                self._forget(previous)
+                previous = None
+            count = partial(data.counts, self._name, neighbourhood.grid.size)
+            write = partial(
+                tasks.update_shard,
+                data, codebook, self.start.counts if self.start and not self.done else count,
+                self._name, neighbourhood, previous,
+            )  # fmt: skip
+        squares = np.sum(self.run(write, data.shards), axis=0, dtype=np.float64)
+        data.workspace.put(f"{codebook.name}-squares", squares)
+        self._forget(previous)
+        self._codebook = codebook
+        return codebook
+
+    def _placed(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the snippets' cells on the next codebook's grid, and Σ h for each of its cells."""
+        if self.start and not self.done:
+            return self.cells, self.plan[0].neighbourhood.around(self.start.hits)
+        epoch, cells = self.plan[self.done - 1], self.cells
+        grid = epoch.neighbourhood.grid
+        if grid != epoch.grid:
+            cells = np.append(epoch.grid.cells_on(grid), np.int32(UNPLACED))[cells]
+        return cells, epoch.neighbourhood.around(hits(cells, grid))
+
+    @property
+    def _name(self) -> str:
+        return f"cells-{self.done}"
+
+    def _new_codebook(self, grid: Grid) -> StoredCodebook:
+        layout = Layout(grid, self.recipe.search == "two-stage")
+        return StoredCodebook(f"codebook-{self.done}", layout, self.recipe.metric == "cosine")
+
+    def _forget(self, codebook: StoredCodebook | None) -> None:
+        if codebook:
+            self.data.workspace.drop(codebook.name)
+
+    def _report(self, epoch: Epoch, results: list[tasks.Searched], seconds: float) -> Report:
+        by_cell = hits(self.cells, epoch.grid)
+        searched = int(by_cell.sum())
+        return Report(
+            cells=epoch.grid.size,
+            snippets=searched,
+            quantisation_error=float(sum(result.error for result in results)) / searched,
+            topographic_error=sum(result.torn for result in results) / searched,
+            dead_cells=int((by_cell == 0).sum()),
+            snippets_per_second=searched / seconds,
+        )
+
+
+def hits(cells: np.ndarray, grid: Grid) -> np.ndarray:
+    """Return the number of snippets in each cell."""
+    return np.bincount(cells + 1, minlength=grid.size + 1)[1:]  # UNPLACED falls off

@@ -1,0 +1,60 @@
+"""Where training keeps the arrays that its tasks share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from threading import Lock
+from typing import Protocol
+
+import numpy as np
+
+
+class Workspace(Protocol):
+    """Arrays by name, each written once. A task may get what an earlier round of tasks put."""
+
+    def put(self, name: str, *arrays: np.ndarray) -> None: ...
+
+    def get(self, name: str) -> Sequence[np.ndarray]: ...
+
+    def writing(
+        self, name: str, shape: tuple[int, ...], shard: slice
+    ) -> AbstractContextManager[np.ndarray]:
+        """Lend a uint16 table, to fill in `table[:, shard]`."""
+
+    def joined(self, name: str, shape: tuple[int, ...], shards: Sequence[slice]) -> np.ndarray:
+        """Return a table whose every shard has been written."""
+
+    def drop(self, name: str) -> None: ...
+
+
+class Memory:
+    """The workspace of one process."""
+
+    def __init__(self) -> None:
+        self._arrays: dict[str, Sequence[np.ndarray]] = {}
+        self._lock = Lock()
+
+    def put(self, name: str, *arrays: np.ndarray) -> None:
+        self._arrays[name] = arrays
+
+    def get(self, name: str) -> Sequence[np.ndarray]:
+        return self._arrays[name]
+
+    @contextmanager
+    def writing(self, name: str, shape: tuple[int, ...], shard: slice) -> Iterator[np.ndarray]:
+        with self._lock:
+            if name not in self._arrays:
+                self.put(name, _aligned_table(shape))
+        yield self.get(name)[0]
+
+    def joined(self, name: str, shape: tuple[int, ...], shards: Sequence[slice]) -> np.ndarray:
+        return self.get(name)[0]
+
+    def drop(self, name: str) -> None:
+        self._arrays.pop(name, None)
+
+
+def _aligned_table(shape: tuple[int, ...]) -> np.ndarray:
+    """Return an empty table whose rows fill two cache lines each, not parts of three."""
+    size = int(np.prod(shape))
+    memory = np.empty(size + 64, np.uint16)
+    return memory[-memory.ctypes.data % 128 // 2 :][:size].reshape(shape)

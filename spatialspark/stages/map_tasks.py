@@ -1,0 +1,41 @@
+"""What executors do before and after a map's training."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from spatialspark.corpus.files import read_bags
+from spatialspark.semantic_map.counts import write_counts
+from spatialspark.som.neighbourhood import Neighbourhood
+from spatialspark.som.peaks import peak_cells
+from spatialspark.som.tasks import Data, store_block
+from spatialspark.som.workspace import Workspace
+
+
+def load_block(workspace: Workspace, words: int, part: tuple[int, Path]) -> int:
+    number, file = part
+    return store_block(workspace, number, read_bags(file, words)[0])
+
+
+def count_postings(data: Data, cells: str, size: int, blocks: range) -> np.ndarray:
+    """Return the number of words, over all snippets of the blocks, in each cell."""
+    totals = np.zeros(size)
+    for block in blocks:
+        totals += np.bincount(data.cells(cells, block), np.diff(data.rows(block).indptr), size)
+    return totals
+
+
+def extract_shard(
+    data: Data,
+    cells: str,
+    totals: np.ndarray,
+    smoothing: Neighbourhood,
+    most: int,
+    folder: Path,
+    shard: slice,
+) -> csr_array:
+    """Save a shard's counts, and return its fingerprints."""
+    counts = data.counts(cells, smoothing.grid.size, shard)
+    write_counts(folder, shard.start, counts)
+    return peak_cells(counts, totals, smoothing, most)
