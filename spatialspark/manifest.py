@@ -8,6 +8,7 @@ from typing import Any
 from spatialspark.errors import UserError
 
 MANIFEST = "manifest.json"
+MODEL_URIS = ("models:/", "runs:/")
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def peek(folder: Path) -> dict[str, Any] | None:
 def local_folder(source: str | Path) -> Path:
     """Return a saved model as a folder on this machine, fetching it if `source` is a URI."""
     text = str(source)
-    if text.startswith(("models:/", "runs:/")):
+    if text.startswith(MODEL_URIS):
         from spatialspark.runtime.tracking import download_model
 
         return download_model(text)

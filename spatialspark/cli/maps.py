@@ -50,3 +50,23 @@ def similar(
 
     for neighbour, similarity in SemanticMap.load(source).most_similar(word, count):
         print(f"{similarity:.3f}  {neighbour}")
+
+
+@app.command()
+def evaluate_map(
+    source: Map,
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(help="Rows of two words and a rating. By default, two English sets."),
+    ] = None,
+) -> None:
+    """Score a map against people's ratings of word pairs."""
+    from spatialspark.runtime.storage import find_files
+    from spatialspark.semantic_map import ratings
+    from spatialspark.semantic_map.model import SemanticMap
+
+    words = SemanticMap.load(source)
+    for name, pairs in ratings.read_sets(find_files(files or ())).items():
+        spearman, coverage = ratings.agreement(words, pairs)
+        score = "undefined" if spearman is None else f"{spearman:.3f}"
+        print(f"{name}: Spearman {score} on {coverage:.0%} of {len(pairs):,} pairs")

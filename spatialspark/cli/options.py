@@ -1,5 +1,6 @@
 """The options that every stage takes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,10 +17,12 @@ Overrides = Annotated[
 Out = Annotated[str, typer.Option(metavar="DIR", help="The folder to write.")]
 
 
-def start_job(config: Path | None, overrides: list[str] | None) -> "Job":
+def start_job(
+    config: Path | None, overrides: list[str] | None, defaults: Sequence[str] = ()
+) -> "Job":
     from spatialspark.config import load_settings
 
-    settings = load_settings(config, overrides or ())  # before the slow imports
+    settings = load_settings(config, overrides or (), defaults)  # before the slow imports
 
     from spatialspark.stages.job import Job
 

@@ -14,14 +14,17 @@ from spatialspark.errors import UserError
 SPARK_CONF = "spark.conf."  # the keys below it have dots of their own
 
 
-def load_settings(file: str | Path | None = None, overrides: Iterable[str] = ()) -> Settings:
-    """Read a YAML file, if one is given, and apply each `key=value` over it."""
+def load_settings(
+    file: str | Path | None = None, overrides: Iterable[str] = (), defaults: Iterable[str] = ()
+) -> Settings:
+    """Read a YAML file, if one is given. `overrides` go over it and `defaults` under it."""
     tree = _read(Path(file)) if file else {}
-    for override in overrides:
-        key, equals, text = override.partition("=")
-        if not equals:
-            raise UserError(f"--set takes key=value, not {override!r}.")
-        _assign(tree, key.strip(), text.strip())
+    for setting in overrides:
+        section, name, value = _place(tree, setting)
+        section[name] = value
+    for setting in defaults:
+        section, name, value = _place(tree, setting)
+        section.setdefault(name, value)
     try:
         return Settings.model_validate(tree)
     except ValidationError as error:
@@ -56,14 +59,18 @@ def _read(file: Path) -> dict[str, Any]:
     return {key: {} if value is None else value for key, value in tree.items()}
 
 
-def _assign(tree: dict[str, Any], key: str, text: str) -> None:
+def _place(tree: dict[str, Any], setting: str) -> tuple[dict[str, Any], str, Any]:
+    """Return the section of `tree` that `key=value` belongs in, its name there, and its value."""
+    key, equals, text = (part.strip() for part in setting.partition("="))
+    if not equals:
+        raise UserError(f"--set takes key=value, not {setting!r}.")
     *sections, name = key.split(".", 2 if key.startswith(SPARK_CONF) else -1)
     for section in sections:
         if not isinstance(tree.get(section), dict):
             tree[section] = {}
         tree = tree[section]
     # Plain values stay text for their setting's type to read: a path may hold `#`, `*` or `: `.
-    tree[name] = _parse(text, key) if text.startswith("[") or text in ("", "null") else text
+    return tree, name, _parse(text, key) if text.startswith("[") or text in ("", "null") else text
 
 
 def _explain(problem: Mapping[str, Any]) -> str:

@@ -1,8 +1,8 @@
 """The whole tree of settings. docs/settings.md explains each."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PositiveInt
 
 from spatialspark.config.maps import CorpusSettings, MapSettings
 from spatialspark.config.section import Section
@@ -21,11 +21,21 @@ class MlflowSettings(Section):
     experiment: str = "spatialspark"
 
 
+class RegistrySettings(Section):
+    name: str = Field("spatialspark", pattern=r"^[\w.-]+$")
+    warm_start: bool = True
+    map_metric: str = "similarity"
+    templates_metric: Literal["iou", "r2", "r_x", "r_y", "acc_y", "f1_y"] = "iou"
+    tolerance: float = Field(0.005, ge=0)
+
+
 class Settings(Section):
     seed: int = Field(0, ge=0, lt=2**31)
     out: str = "out"
+    keep: PositiveInt = 3
     spark: SparkSettings = SparkSettings()
     mlflow: MlflowSettings = MlflowSettings()
+    registry: RegistrySettings = RegistrySettings()
     corpus: CorpusSettings = CorpusSettings()
     map: MapSettings = MapSettings()
     relations: RelationsSettings = RelationsSettings()

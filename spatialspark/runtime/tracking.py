@@ -17,19 +17,20 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import mlflow
-from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, LoggedModel, Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 from requests import RequestException
 
 import spatialspark
 from spatialspark import console
 from spatialspark.errors import UserError
-from spatialspark.runtime import storage
+from spatialspark.runtime import publishing, storage
 
 PACKAGE = Path(spatialspark.__file__).parent
 RETRY_SECONDS = 30
@@ -176,18 +177,21 @@ class Run:
     ) -> None:
         """Log a published model as a pyfunc that carries this package's code, unless it is logged.
 
-        `adapter` names its module in `integrations`, which finds the folder as artifact "model".
+        `adapter` names its module in `integrations`, which finds the folder as artifact "model"
+        and may give a `SIGNATURE`.
         """
 
         def log() -> None:
             if find_model(self._experiment, digest):
                 return
+            module = import_module(f"spatialspark.integrations.{adapter}")
             with tempfile.TemporaryDirectory() as scratch, mlflow.start_run(self.id, nested=True):
                 model = Path(scratch, "model")  # MLflow names the artifact after its folder
-                model.symlink_to(storage.download(folder))
+                publishing.copy_output(storage.download(folder), model)
                 mlflow.pyfunc.log_model(
                     name=adapter.removeprefix("pyfunc_"),
-                    python_model=str(PACKAGE / "integrations" / f"{adapter}.py"),
+                    python_model=module.__file__,
+                    signature=getattr(module, "SIGNATURE", None),
                     artifacts={"model": str(model)},
                     code_paths=[str(PACKAGE)],
                     pip_requirements=[f"{name}=={version(name)}" for name in requirements],
@@ -197,11 +201,11 @@ class Run:
         self._send(log)
 
 
-def find_model(experiment: str, digest: str) -> str | None:
-    """Return the URI of the whole logged model with this digest."""
+def find_model(experiment: str, digest: str) -> LoggedModel | None:
+    """Return the whole logged model with this digest."""
     query = f"tags.digest = '{digest}' and status = 'READY'"
     found = mlflow.MlflowClient().search_logged_models([experiment], query, max_results=1)
-    return str(found[0].model_uri) if found else None
+    return found[0] if found else None
 
 
 def download_model(uri: str) -> Path:

@@ -23,17 +23,21 @@ class Rating(NamedTuple):
 
 
 class Agreement(NamedTuple):
-    spearman: float | None  # over the pairs that the map holds; None if they cannot be ranked
+    spearman: float | None  # None if the pairs cannot be ranked
     coverage: float
 
 
-def agreement(words: SemanticMap, ratings: Sequence[Rating]) -> Agreement:
-    known = [rating for rating in ratings if rating.first in words and rating.second in words]
-    ours = [words.similarity(first, second) for first, second, _ in known]
-    theirs = [rating.score for rating in known]
+def agreement(
+    words: SemanticMap, ratings: Sequence[Rating], skip_unknown: bool = True
+) -> Agreement:
+    """Rank the pairs by the map. One with an unknown word is skipped, or else ranked last."""
+    known = {rating for rating in ratings if rating.first in words and rating.second in words}
+    ranked = [rating for rating in ratings if rating in known or not skip_unknown]
+    ours = [words.similarity(r.first, r.second) if r in known else 0 for r in ranked]
+    theirs = [rating.score for rating in ranked]
     rankable = len(known) >= MIN_PAIRS and len(set(ours)) > 1 and len(set(theirs)) > 1
     spearman = float(spearmanr(ours, theirs).statistic) if rankable else None
-    return Agreement(spearman, len(known) / len(ratings))
+    return Agreement(spearman, sum(rating in known for rating in ratings) / len(ratings))
 
 
 def gensim_file(name: str) -> Path:

@@ -24,8 +24,6 @@ from spatialspark.som.workspace import Workspace
 
 Runner = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]  # as `map`, in order
 
-WARM_EPOCHS = 1
-
 
 @dataclass(frozen=True)
 class Report:
@@ -69,7 +67,10 @@ class Training:
         self.data, self.recipe, self.seed, self.run, self.start = data, recipe, seed, run, start
         self.plan = plan_epochs(recipe, data.starts[-1])
         if start:
-            self.plan = self.plan[-1:] * WARM_EPOCHS
+            # One epoch places what is new. A corpus that has grown by half needs the last level.
+            grown = data.starts[-1] > 1.5 * start.hits.sum()
+            last = self.plan[-1]
+            self.plan = [e for e in self.plan if e.grid == last.grid] if grown else [last]
         self.done = 0
         self.cells = np.full(data.starts[-1], UNPLACED, np.int32)
         self._codebook: StoredCodebook | None = None

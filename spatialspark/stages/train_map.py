@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from spatialspark import console
+from spatialspark.config import Settings
 from spatialspark.config.maps import MapSettings
 from spatialspark.corpus.files import Corpus
 from spatialspark.errors import UserError
@@ -22,6 +23,7 @@ from spatialspark.semantic_map import counts, pictures, ratings
 from spatialspark.semantic_map.files import SEMANTIC_MAP
 from spatialspark.semantic_map.model import SemanticMap
 from spatialspark.som.neighbourhood import Neighbourhood
+from spatialspark.som.recipe import Recipe
 from spatialspark.som.training import Training, check_room, hits, prepare
 from spatialspark.som.warm_start import WarmStart
 from spatialspark.stages import map_tasks
@@ -46,23 +48,25 @@ def train_map(job: Job, source: str | Path, out: str | Path, champion: str | Non
         if stage.unchanged:
             return
         origin = settings.start_from or champion
-        earlier = local_folder(origin) if origin else None
+        earlier = _starting_point(origin, job.settings, corpus) if origin else None
         parent = SEMANTIC_MAP.read(earlier) if earlier else {}
+        stage.facts["history"] = storage.digest([stage.digest, parent.get("history")])
         cluster = job.cluster
         with _exchange(cluster, stage) as exchange:
-            start = _warm_start(exchange, earlier, settings, words) if earlier else None
+            start = _warm_start(exchange, earlier, words) if earlier else None
             load = partial(map_tasks.load_block, exchange, len(words))
             rows = cluster.map(load, list(enumerate(corpus.parts)))
             data = prepare(exchange, rows, corpus.vocabulary["snippets"].to_numpy(), settings.idf)
             training = Training(data, settings, job.settings.seed, cluster.map, start)
-            _train(training, stage, storage.digest([stage.digest, parent.get("origin")]))
+            _train(training, stage)
             matrix, most = _extract(training, settings, cluster, stage.folder)
 
         lineage = parent.get("lineage", stage.digest[:12])
         result = SemanticMap.from_matrix(words, matrix, settings.final_grid(), lineage, most)
         stage.facts.update(result.write(stage.folder))
-        stage.facts["origin"] = storage.digest([stage.digest, parent.get("origin")])
-        stage.run.set_tags({"lineage": lineage, "started_from": origin or "noise"})
+        stage.run.set_tags(
+            {"lineage": lineage, "started_from": str(origin) if earlier else "noise"}
+        )
         if earlier:
             _log_drift(SemanticMap.load(earlier), result, stage)
         _log_quality(result, rated, stage)
@@ -81,12 +85,27 @@ def _exchange(cluster: Cluster, stage: Stage) -> Iterator[Exchange]:
         exchange.release()
 
 
-def _warm_start(
-    exchange: Exchange, folder: Path, settings: MapSettings, words: list[str]
-) -> WarmStart:
+def _starting_point(origin: str, settings: Settings, corpus: Corpus) -> Path | None:
+    """Return the folder of the map to start from, unless it is a champion of another kind."""
+    folder = local_folder(origin)
     earlier = SemanticMap.load(folder)
-    if earlier.grid != settings.final_grid():
-        raise UserError(f"map.start_from has another grid than the settings: {earlier.grid}.")
+    if settings.map.start_from:
+        if earlier.grid != settings.map.final_grid():
+            raise UserError(f"map.start_from has another grid than the settings: {earlier.grid}.")
+        return folder
+    was, now = SEMANTIC_MAP.read(folder)["settings"], settings.only("seed", "map")
+    changed = [f"map.{f.name}" for f in fields(Recipe) if was["map"][f.name] != now["map"][f.name]]
+    changed += ["seed"] * (was["seed"] != now["seed"])
+    known = [word in earlier for word in corpus.vocabulary["word"].to_pylist()]
+    if np.average(known, weights=corpus.vocabulary["snippets"].to_numpy()) < 0.5:
+        changed.append("most of the words")
+    if changed:
+        console.say(f"train-map: not starting from the champion, as {', '.join(changed)} changed")
+    return None if changed else folder
+
+
+def _warm_start(exchange: Exchange, folder: Path, words: list[str]) -> WarmStart:
+    earlier = SemanticMap.load(folder)
     numbers = {word: number for number, word in enumerate(words)}
     renumbered = np.array([numbers.get(word, -1) for word in earlier.words])
     parts = counts.read_counts(folder, earlier.grid.size)
@@ -94,8 +113,8 @@ def _warm_start(
     return WarmStart.store(exchange, renamed, counts.read_hits(folder))
 
 
-def _train(training: Training, stage: Stage, key: str) -> None:
-    checkpoints = Checkpoints(stage.checkpoints, key)
+def _train(training: Training, stage: Stage) -> None:
+    checkpoints = Checkpoints(stage.checkpoints, stage.facts["history"])
     reports = checkpoints.restore(training)
     for epoch, report in enumerate(reports, 1):
         stage.run.log_metrics(asdict(report), epoch)

@@ -1,0 +1,53 @@
+"""The whole pipeline on built-in data: gensim's excerpt of Wikipedia, and synthetic scenes."""
+
+import os
+from pathlib import Path
+
+from spatialspark.relations.synthetic import write_scenes
+from spatialspark.runtime import horovod, storage
+from spatialspark.semantic_map.model import SemanticMap
+from spatialspark.semantic_map.pictures import draw_fingerprints
+from spatialspark.semantic_map.ratings import gensim_file
+from spatialspark.stages.job import Job
+from spatialspark.stages.pipeline import run_pipeline
+from spatialspark.templates.model import SpatialTemplates
+from spatialspark.templates.pictures import draw_templates
+
+DUMP = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+SCENES = "synthetic-scenes.csv"
+IMAGES = 4000
+WORDS = ("moon", "acid", "lincoln")
+TRIPLETS = [("man", "riding", "horse"), ("child", "flying", "kite"), ("woman", "wearing", "hat")]
+
+
+def demo_settings(out: str) -> list[str]:
+    """Return the demo's settings in the form of `--set`."""
+    ranks = 2 if horovod.available() and (os.cpu_count() or 1) > 1 else 1
+    return [
+        f"out={out}",
+        f"corpus.inputs={gensim_file(DUMP)}",
+        f"relations.inputs={storage.temporary_folder() / SCENES}",
+        *("corpus.min_count=3", "map.width=32", "map.height=32", "map.epochs=9"),
+        *("templates.model=[reg, pix]", f"templates.workers={ranks}"),
+        # Names of its own, so that a demo never takes the place of a real champion.
+        *("mlflow.experiment=spatialspark-demo", "registry.name=spatialspark-demo"),
+    ]
+
+
+def run_demo(job: Job) -> None:
+    scenes = Path(job.settings.relations.inputs[0])
+    if scenes.name == SCENES and not scenes.exists():
+        write_scenes(scenes, IMAGES, job.settings.seed)
+    out = run_pipeline(job)
+
+    words = SemanticMap.load(out / "map")
+    shown = [word for word in WORDS if word in words] or words.words[:1]
+    print("\nNearest words, learned from a hundred Wikipedia articles:")
+    for word in shown:
+        print(f"  {word}: {', '.join(near for near, _ in words.most_similar(word, 6))}")
+    draw_fingerprints({word: words[word] for word in shown}, out / "fingerprints.png")
+    print(f"Their fingerprints: {out / 'fingerprints.png'}")
+
+    templates = SpatialTemplates.load(out / "templates" / job.settings.templates.model[-1])
+    draw_templates(templates, TRIPLETS, out / "templates.png")
+    print(f"Spatial templates, learned from synthetic scenes: {out / 'templates.png'}", flush=True)

@@ -1,0 +1,66 @@
+"""Every stage that the settings configure, as one MLflow run: the job to put on a schedule."""
+
+import datetime
+from pathlib import Path
+
+from spatialspark.errors import UserError
+from spatialspark.manifest import MODEL_URIS
+from spatialspark.runtime import storage
+from spatialspark.stages import promotion
+from spatialspark.stages.corpus import build_corpus
+from spatialspark.stages.dated import Series, with_date
+from spatialspark.stages.job import Job
+from spatialspark.stages.relations import build_relations
+from spatialspark.stages.train_map import train_map
+from spatialspark.stages.train_templates import train_templates
+
+
+def run_pipeline(job: Job, date: datetime.date | None = None) -> Path:
+    """Run what has changed, promote what is no worse, and return the folder of the outputs."""
+    date = date or datetime.datetime.now(datetime.timezone.utc).date()
+    series = Series.of(job.settings.out)
+    job.settings = settings = with_date(job.settings, date)
+    if not settings.corpus.inputs and not settings.relations.inputs:
+        raise UserError("There is nothing to run. Set corpus.inputs, relations.inputs or both.")
+    vectors = settings.templates.vectors
+    storage.find_files(
+        [*settings.corpus.inputs, *settings.relations.inputs]
+    )  # fail before the work
+    if settings.relations.inputs and vectors and not vectors.startswith(MODEL_URIS):
+        storage.find_files([vectors])
+    judge_map = promotion.map_scorer(job)
+
+    out = storage.locate(settings.out)
+    with job.exclusive_run("pipeline", {"date": date, "seed": settings.seed}, out, series.lock):
+        champion = (
+            promotion.registered(job, "map").champion() if settings.registry.warm_start else None
+        )
+        earlier = series.folders()
+        series.record(out, date, finished=False)
+
+        def place(name: str) -> Path:
+            job.earlier[out / name] = [folder / name for folder in earlier]
+            return out / name
+
+        verdicts = []
+        if settings.corpus.inputs:
+            build_corpus(job, settings.corpus.inputs, place("corpus"))
+            train_map(job, out / "corpus", place("map"), champion)
+            verdicts.append(("map", out / "map", *judge_map))
+            if settings.templates.embedding == "map" and not vectors:
+                templates = settings.templates.model_copy(update={"vectors": str(out / "map")})
+                job.settings = settings.model_copy(update={"templates": templates})
+        if settings.relations.inputs:
+            build_relations(job, settings.relations.inputs, place("relations"))
+            for model in settings.templates.model:
+                folder = place(f"templates/{model}")
+                train_templates(job, out / "relations", folder, model)
+                judge = promotion.templates_scorer(job, model, out / "relations")
+                verdicts.append((model, folder, *judge))
+
+        # Last, since only this needs MLflow to answer, and a failed run then promotes nothing.
+        for verdict in verdicts:
+            promotion.promote(job, *verdict)
+        series.record(out, date, finished=True)
+        series.prune(settings.keep, out)
+    return out
