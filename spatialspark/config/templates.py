@@ -1,11 +1,40 @@
 """Settings of the stages that turn annotated images into spatial templates."""
 
+from dataclasses import fields, replace
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
+
 from spatialspark.config.section import OneOrMore, Section
+from spatialspark.templates.recipe import RECIPES, Recipe
+
+_AnyCase = BeforeValidator(lambda name: name.lower() if isinstance(name, str) else name)
+Model = Annotated[Literal["reg", "pix"], _AnyCase]
+Embedding = Annotated[Literal["glove", "random", "onehot", "map"], _AnyCase]
 
 
 class RelationsSettings(Section):
     inputs: OneOrMore[str] = ()
+    keep_duplicates: bool = False
+    need_synsets: bool = False
+    max_dropped: float = Field(0.5, ge=0, le=1)
 
 
 class TemplatesSettings(Section):
-    workers: int = 1
+    model: OneOrMore[Model] = Field(("reg",), min_length=1)
+    embedding: Embedding = "onehot"
+    vectors: str | None = None
+    vocabulary_size: PositiveInt | None = None
+    workers: PositiveInt = 1
+    mirror: bool = False
+    train_vectors: bool = False
+    sync_every: int = Field(256, gt=0, le=4096)
+    # Where these are not set, each model has its own.
+    hidden: OneOrMore[Annotated[int, Field(gt=0, le=8192)]] | None = None
+    epochs: PositiveInt | None = None
+    batch_size: int | None = Field(None, gt=0, le=2**16)
+    learning_rate: PositiveFloat | None = None
+
+    def recipe(self, model: str) -> Recipe:
+        names = {field.name for field in fields(Recipe)} - {"model"}
+        return replace(RECIPES[model], **self.model_dump(include=names, exclude_none=True))

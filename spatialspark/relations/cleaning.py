@@ -1,0 +1,90 @@
+"""From rows as annotators gave them to rows that can be trained on, with every drop counted."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from spatialspark.errors import UserError
+from spatialspark.relations import tables
+from spatialspark.relations.schema import (
+    COLUMNS,
+    IMAGE_SIZE,
+    OBJECT_BOX,
+    ROLES,
+    SUBJECT_BOX,
+    normalise,
+)
+
+MAX_NAME = 200  # characters
+OVERFLOW = 0.1  # of the image's side: a box that sticks out no further is clipped
+
+DUPLICATE = "duplicates"
+FRACTIONS = "with boxes in fractions"
+OUTSIDE = "with a box outside the image"
+ADVICE = {
+    FRACTIONS: "Give boxes in pixels, or else set image_width and image_height to 1.",
+    OUTSIDE: "A box is its left, top, width and height in pixels, not its corners or centre.",
+}
+
+
+def read_pixels(file: Path) -> Iterator[pd.DataFrame]:
+    """Yield blocks of a relations table as it is, with NaN where a number should be and is not."""
+    for table in tables.read_table(file, COLUMNS):
+        texts = {name: table[name].cast(pa.string()).fill_null("") for name in ["image_id", *ROLES]}
+        values = {name: tables.numbers(table, name, file) for name in COLUMNS if name not in texts}
+        sizes = np.concatenate([values[name] for name in IMAGE_SIZE])
+        if len(odd := sizes[(sizes > 1) & (sizes < 32) & (sizes != sizes.round())]):
+            raise UserError(
+                f"{file} has an image size of {odd[0]}. Save it without thousands separators."
+            )
+        yield pa.table(texts | values).to_pandas()
+
+
+def clean(rows: pd.DataFrame, dropped: Counter[str]) -> pd.DataFrame:
+    """Return the sound rows, with words normalised and boxes as fractions of the image."""
+    words = {role: _normalised(rows[role]) for role in ROLES}
+    lengths = np.stack([word.str.len() for word in words.values()], axis=1)
+    size = rows[IMAGE_SIZE].to_numpy(float)[:, None, :]
+    pixels = rows[SUBJECT_BOX + OBJECT_BOX].to_numpy(float).reshape(-1, 2, 4)
+    with np.errstate(all="ignore"):
+        low, high = pixels[..., :2] / size, (pixels[..., :2] + pixels[..., 2:]) / size
+        boxes = np.concatenate([low.clip(0, 1), high.clip(0, 1) - low.clip(0, 1)], axis=-1)
+    faults = {
+        "without an image id": rows["image_id"].to_numpy() == "",
+        "without a word": lengths == 0,
+        "with an overlong name": lengths > MAX_NAME,
+        "without an image size": ~((size > 0) & (size < 2**31)),
+        "with a missing or non-numeric coordinate": ~np.isfinite(pixels),
+        "with an empty box": pixels[..., 2:] <= 0,
+        FRACTIONS: (pixels <= 1).all(axis=(1, 2)) & (size > 1).all(axis=(1, 2)),
+        OUTSIDE: (low < -OVERFLOW) | (high > 1 + OVERFLOW) | (boxes[..., 2:] < 1e-7),
+    }
+    sound = np.ones(len(rows), bool)
+    for reason, fault in faults.items():
+        faulty = sound & fault.any(axis=tuple(range(1, fault.ndim)))
+        dropped += Counter({reason: int(faulty.sum())})
+        sound &= ~faulty
+    fractions = dict(zip(SUBJECT_BOX + OBJECT_BOX, boxes.reshape(-1, 8).T, strict=True))
+    kept = rows.assign(**words, **fractions).loc[sound, COLUMNS]
+    return kept.astype(dict.fromkeys([*IMAGE_SIZE, *fractions], np.float32))
+
+
+def drop_duplicates(
+    blocks: Iterable[pd.DataFrame], dropped: Counter[str]
+) -> Iterator[pd.DataFrame]:
+    """Keep the first of each set of equal rows, remembering eight bytes a row."""
+    seen = pd.Series([], dtype=np.uint64)
+    for block in blocks:
+        hashes = pd.util.hash_pandas_object(block, index=False)
+        repeated = hashes.duplicated() | hashes.isin(seen[seen.isin(hashes)])
+        dropped += Counter({DUPLICATE: int(repeated.sum())})
+        seen = pd.concat([seen, hashes], ignore_index=True) if len(seen) else hashes
+        yield block[~repeated]
+
+
+def _normalised(words: pd.Series) -> pd.Series:
+    return words.map({word: normalise(word) for word in words.unique()}).astype(object)

@@ -1,0 +1,173 @@
+"""Tables as people save them: CSV with any usual separator, or Parquet."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from spatialspark.errors import UserError
+from spatialspark.relations import streams
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 50  # lines
+MAX_LINE = 2**20  # characters
+BLOCK_ROWS = 2**17
+
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_FORMULA = r"^([=+\-@\t\r])"
+
+
+def read_table(
+    file: Path, required: Sequence[str], optional: Sequence[str] = ()
+) -> Iterator[pa.Table]:
+    """Yield the named columns in blocks, without empty rows. A CSV file's cells stay text."""
+    kind = streams.suffix(file)
+    if kind in (".xls", ".xlsx", ".ods"):
+        raise UserError(f"{file} is a workbook. Save its sheet as CSV.")
+    with streams.open_bytes(file) as stream:
+        read = _read_parquet if kind == ".parquet" else _read_text
+        try:
+            yield from read(stream, file, required, optional)
+        except pa.ArrowException as error:
+            raise UserError(f"Cannot read {file}: {error}") from None
+
+
+def numbers(table: pa.Table, name: str, file: Path) -> np.ndarray:
+    """Return a column as floats, with NaN for each cell that holds no number."""
+    column = table[name]
+    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        column = column.cast(pa.string())
+        unsure = column.filter(pc.match_substring_regex(column, r"^-?[1-9]\d{0,2},\d{3}$"))
+        if len(unsure):
+            raise UserError(
+                f"{file} has {name} {unsure[0]}, whose comma may mark decimals or thousands. "
+                "Save it with decimal points and without thousands separators."
+            )
+        column = pc.replace_substring(column, ",", ".")
+        column = pc.if_else(pc.match_substring_regex(column, _NUMBER), column, None)
+    return column.cast(pa.float64(), safe=False).to_numpy()
+
+
+def write_csv(table: pa.Table, stream: IO[bytes], header: bool = True) -> None:
+    """Write CSV in which no text can run as a formula in a spreadsheet."""
+    columns = [
+        pc.replace_substring_regex(column, _FORMULA, r"'\1")
+        if pa.types.is_string(column.type)
+        else column
+        for column in table.columns
+    ]
+    options = pyarrow.csv.WriteOptions(include_header=header, quoting_header="none")
+    pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), stream, options)
+
+
+def _read_parquet(
+    stream: IO[bytes], file: Path, required: Sequence[str], optional: Sequence[str]
+) -> Iterator[pa.Table]:
+    parquet = pq.ParquetFile(stream)
+    header = parquet.schema_arrow.names
+    places = _find_columns(header, file, required, optional)
+    names = [header[place] for place in places.values()]
+    for batch in parquet.iter_batches(BLOCK_ROWS, columns=names, use_threads=False):
+        yield pa.table(batch.select(names).columns, names=list(places))
+
+
+def _read_text(
+    stream: IO[bytes], file: Path, required: Sequence[str], optional: Sequence[str]
+) -> Iterator[pa.Table]:
+    lines = _lines(stream, file)
+    top = list(itertools.islice(lines, HEADER_WITHIN))
+    position, separator, header = _find_header(top, required)
+    places = _find_columns(header, file, required, optional)
+    lines = itertools.chain(top[position + 1 :], lines)
+    while block := list(itertools.islice(lines, BLOCK_ROWS)):
+        text = "".join(block)
+        if text.count('"') % 2:  # the block may end inside a cell of several lines
+            for line in itertools.islice(lines, HEADER_WITHIN):
+                text += line
+                if line.count('"') % 2:
+                    break
+        cells = _parse(text, separator, len(header), file)
+        table = pa.table({name: pc.utf8_trim_whitespace(cells[at]) for name, at in places.items()})
+        for column in table.columns:
+            if len(broken := column.filter(pc.match_substring(column, "\n"))):
+                raise UserError(f"{file} has a line break or an open quote in {_start(broken[0])}.")
+        filled = [pc.not_equal(column, "").to_numpy() for column in table.columns]
+        yield table.filter(np.any(filled, axis=0))
+
+
+def _lines(stream: IO[bytes], file: Path) -> Iterator[str]:
+    text = io.TextIOWrapper(stream, "utf-8-sig")
+    while line := text.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise UserError(f"{file} is not a table: a line has over {MAX_LINE:,} characters.")
+        yield line
+
+
+def _find_header(lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
+    """Return the line, separator and cells that give the most of the required names."""
+    readings = [
+        (
+            position,
+            separator,
+            next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator)),
+        )
+        for position, line in enumerate(lines or ["\n"])
+        for separator in SEPARATORS
+    ]
+    return max(readings, key=lambda reading: len(set(map(_key, reading[2])) & set(required)))
+
+
+def _key(name: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def _find_columns(
+    header: Sequence[str], file: Path, required: Sequence[str], optional: Sequence[str]
+) -> dict[str, int]:
+    keys = [_key(name) for name in header]
+    if missing := [name for name in required if name not in keys]:
+        raise UserError(f"{file} has no column named {', '.join(missing)}.")
+    wanted = [name for name in (*required, *optional) if name in keys]
+    if repeated := [name for name in wanted if keys.count(name) > 1]:
+        raise UserError(f"{file} has more than one column named {repeated[0]}.")
+    return {name: keys.index(name) for name in wanted}
+
+
+def _parse(text: str, separator: str, width: int, file: Path) -> list[pa.ChunkedArray]:
+    ragged = []
+
+    def skip_if_empty(row: pyarrow.csv.InvalidRow) -> str:
+        if row.text.strip(f' \t\n\xa0"{separator}'):
+            ragged.append(row)
+        return "error" if ragged else "skip"
+
+    names, data = [str(place) for place in range(width)], text.encode()
+    try:
+        return pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(data) + 1
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=skip_if_empty),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        ).columns
+    except pa.ArrowInvalid:
+        if not ragged:
+            raise
+        raise UserError(
+            f"{file} has {width} columns, but the row {_start(ragged[0].text)} has "
+            f"{ragged[0].actual_columns}. Correct or remove that row."
+        ) from None
+
+
+def _start(text: object) -> str:
+    return repr(str(text)[:80])

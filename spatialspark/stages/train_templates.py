@@ -1,0 +1,192 @@
+"""The templates stage: one model, trained on executors and scored on held-out images."""
+
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from spatialspark import console
+from spatialspark.errors import UserError
+from spatialspark.relations import store
+from spatialspark.relations.schema import ROLES
+from spatialspark.runtime import horovod, petastorm, storage
+from spatialspark.stages.word_vectors import VectorSource
+from spatialspark.templates import embeddings, metrics, network, typical
+from spatialspark.templates.examples import Examples, Vocabulary
+from spatialspark.templates.model import TEMPLATES, SpatialTemplates
+from spatialspark.templates.network import Weights
+from spatialspark.templates.recipe import Recipe
+
+if TYPE_CHECKING:  # executors import this module, and need no MLflow
+    from spatialspark.stages.job import Job, Stage
+
+MAX_SCORED = 500_000  # held-out rows that are scored
+MAX_WATCHED = 20_000  # held-out rows whose loss is taken after each epoch
+PICTURED = 8  # triplets
+
+History = list[dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What every rank is told."""
+
+    recipe: Recipe
+    weights: Weights
+    seed: int
+    shards: list[Path]
+    rows: int
+    watched: Examples
+    progress: Path
+
+
+def train_templates(
+    job: "Job", relations: str | Path, out: str | Path, model: str | None = None
+) -> None:
+    wanted, seed = job.settings.templates, job.settings.seed
+    if model is None and len(wanted.model) > 1:
+        raise UserError("train-templates trains one model. Set templates.model to one name.")
+    recipe = wanted.recipe(model or wanted.model[0])
+    relations = storage.locate(relations)
+    manifest = store.RELATIONS.read(relations)
+    if not 0 < manifest["held_out"] < manifest["rows"]:
+        raise UserError(f"{relations} has too few images to train on some and hold others out.")
+    vectors = VectorSource.find(wanted.vectors, [wanted.embedding])
+    inputs = {"relations": (str(relations), manifest["digest"]), **vectors.inputs}
+    own = wanted.model_dump(include={"embedding", "vocabulary_size", "workers"})
+    settings = {"seed": seed, "templates": own | asdict(recipe) | {"hidden": list(recipe.hidden)}}
+
+    name = f"train-templates {recipe.model}"
+    with job.stage(name, TEMPLATES, storage.locate(out), settings, inputs) as stage:
+        if stage.unchanged:
+            return
+        horovod.check(job.cluster, wanted.workers)
+        parts = store.parts(relations)
+        triplets = typical.tally(pd.concat(job.cluster.map(_tally, parts)))
+        source = vectors.read(triplets, wanted.vocabulary_size, seed)
+        if wanted.embedding in ("glove", "map"):
+            triplets = vectors.keep_known(triplets, source, triplets["count"])
+        embedding = embeddings.embed(wanted.embedding, triplets, source, seed)
+        held_out = _held_out(relations)
+
+        weights = network.initial_weights(recipe, embedding, seed)
+        trained = SpatialTemplates(
+            recipe.model,
+            recipe.mirror,
+            _train(job, stage, recipe, weights, embedding.vocabulary, parts, held_out),
+            embedding.vocabulary,
+            typical.TypicalBoxes.of(triplets, embedding.vocabulary),
+            source if wanted.embedding in ("glove", "map") else None,
+        )
+        scores = metrics.evaluate(trained, held_out)
+        stage.facts.update(trained.write(stage.folder), metrics=scores)
+        stage.run.log_metrics(scores)
+        _log_picture(stage, trained, triplets)
+        shown = [
+            f"{label} {scores[key]:.3f}" for key, label in metrics.NAMES.items() if key in scores
+        ]
+        console.say(f"{name}: on {len(held_out):,} held-out rows, {', '.join(shown)}")
+        stage.serve_with("pyfunc_templates", ["numpy", "pandas"])
+
+
+def score(model: SpatialTemplates, relations: Path) -> dict[str, float]:
+    """Return a model's metrics on the images that every model is kept from."""
+    return metrics.evaluate(model, _held_out(relations))
+
+
+def _held_out(relations: Path) -> pd.DataFrame:
+    found: list[pd.DataFrame] = []
+    for part in store.parts(relations):
+        if sum(map(len, found)) < MAX_SCORED:
+            found.append(store.read_parts([part], held_out=True))
+    if not sum(map(len, found)):
+        raise UserError(f"{relations} has too few images to hold any out.")
+    return pd.concat(filter(len, found), ignore_index=True)
+
+
+def _tally(part: Path) -> pd.DataFrame:
+    return typical.tally(store.read_parts([part], held_out=False))
+
+
+def _train(
+    job: "Job",
+    stage: "Stage",
+    recipe: Recipe,
+    weights: Weights,
+    vocabulary: Vocabulary,
+    parts: list[Path],
+    held_out: pd.DataFrame,
+) -> Weights:
+    workers = job.settings.templates.workers
+    counts = job.cluster.map(partial(_write_shards, vocabulary, workers, stage.scratch), parts)
+    if sum(counts) < workers:
+        raise UserError(f"{sum(counts)} rows are too few for templates.workers={workers}.")
+    shards = [stage.scratch / part.name for part, count in zip(parts, counts, strict=True) if count]
+    watched = Examples.encode(held_out, vocabulary)
+    watched = watched[:: len(watched) // MAX_WATCHED + 1]
+    progress = stage.scratch / "epochs.json"
+    work = Assignment(recipe, weights, job.settings.seed, shards, sum(counts), watched, progress)
+
+    with _showing(progress, recipe.epochs):
+        (weights, history), *_ = horovod.run(job.cluster, partial(train_rank, work), workers)
+    for number, epoch in enumerate(history, 1):
+        stage.run.log_metrics(epoch, step=number)
+    stage.run.log_metrics({"rows": work.rows})
+    return weights
+
+
+def _write_shards(vocabulary: Vocabulary, workers: int, scratch: Path, part: Path) -> int:
+    examples = Examples.encode(store.read_parts([part], held_out=False), vocabulary)
+    petastorm.write_shards(examples.to_columns(), scratch / part.name, workers)
+    return len(examples)
+
+
+def train_rank(work: Assignment, ranks: horovod.Ranks) -> tuple[Weights, History]:
+    from spatialspark.templates.training import Trainer  # only executors load TensorFlow
+
+    examples = Examples.from_columns(petastorm.read_shard(work.shards, ranks.rank, ranks.size))
+    trainer, history = Trainer(work.recipe, work.weights, ranks), []
+    for epoch in trainer.fit(examples, work.seed):
+        if epoch.rows != work.rows:
+            raise RuntimeError(f"The ranks read {epoch.rows:,} of the {work.rows:,} rows.")
+        history.append({"loss": epoch.loss, "rows_per_second": epoch.rows / epoch.seconds})
+        if ranks.rank == 0:
+            if len(work.watched):
+                history[-1]["held_out_loss"] = trainer.loss(work.watched)
+            work.progress.write_text(json.dumps(len(history)))
+    return trainer.weights, history
+
+
+@contextmanager
+def _showing(file: Path, epochs: int) -> Iterator[None]:
+    """Show the count of finished epochs that the first rank keeps in `file`."""
+    finished = threading.Event()
+
+    def watch() -> None:
+        with console.progress("Training templates", epochs) as report:
+            while not finished.wait(1):
+                with suppress(OSError, ValueError):  # not written yet, or being written
+                    report(json.loads(file.read_text()))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()
+
+
+def _log_picture(stage: "Stage", model: SpatialTemplates, triplets: pd.DataFrame) -> None:
+    from spatialspark.templates import pictures
+
+    frequent = triplets.sort_values("count", ascending=False, kind="stable")
+    file = storage.temporary_folder() / "templates.png"
+    pictures.draw_templates(model, frequent.drop_duplicates("relation")[ROLES][:PICTURED], file)
+    stage.run.log_file(file)

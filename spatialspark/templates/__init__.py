@@ -1,0 +1,1 @@
+"""Spatial templates: where an object is, given a triplet of words and the subject's box."""

@@ -1,0 +1,58 @@
+"""Relations as the arrays that training takes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from spatialspark.relations.schema import OBJECT_BOX, ROLES, SUBJECT_BOX
+from spatialspark.templates import boxes
+
+Vocabulary = Mapping[str, Sequence[str]]  # the words of each role
+
+
+@dataclass(frozen=True)
+class Examples:
+    words: np.ndarray  # the numbers of the subject, relation and object in a vocabulary
+    subject: np.ndarray
+    object: np.ndarray
+
+    @classmethod
+    def encode(cls, rows: pd.DataFrame, vocabulary: Vocabulary) -> "Examples":
+        """Number the rows' words, leaving out each row that has one outside the vocabulary."""
+        codes = [pd.Categorical(rows[role], vocabulary[role]).codes for role in ROLES]
+        words = np.stack(codes, axis=1).astype(np.int32)
+        return cls(words, *true_boxes(rows))[words.min(axis=1) >= 0]
+
+    @classmethod
+    def from_columns(cls, columns: Mapping[str, np.ndarray]) -> "Examples":
+        groups = ROLES, SUBJECT_BOX, OBJECT_BOX
+        return cls(*(np.stack([columns[name] for name in group], axis=1) for group in groups))
+
+    def to_columns(self) -> dict[str, np.ndarray]:
+        values = *self.words.T, *self.subject.T, *self.object.T
+        return dict(zip(ROLES + SUBJECT_BOX + OBJECT_BOX, values, strict=True))
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Examples":
+        return Examples(self.words[rows], self.subject[rows], self.object[rows])
+
+    def flipped(self, where: np.ndarray) -> "Examples":
+        return Examples(self.words, boxes.flip(self.subject, where), boxes.flip(self.object, where))
+
+    def mirrored(self) -> "Examples":
+        """Put every object on the right of its subject, as the paper does."""
+        return self.flipped(on_the_left(self.subject, self.object))
+
+
+def true_boxes(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Return the boxes of the rows' subjects and objects."""
+    subject, thing = (rows[names].to_numpy(np.float32) for names in (SUBJECT_BOX, OBJECT_BOX))
+    return boxes.from_corner(subject), boxes.from_corner(thing)
+
+
+def on_the_left(subject: np.ndarray, thing: np.ndarray) -> np.ndarray:
+    return thing[:, 0] < subject[:, 0]

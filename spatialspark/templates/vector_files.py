@@ -1,0 +1,131 @@
+"""Reading GloVe and word2vec files, in one pass and as large as GloVe 840B."""
+
+import io
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from spatialspark.errors import UserError
+from spatialspark.relations import streams
+from spatialspark.relations.schema import normalise
+from spatialspark.templates.vectors import WordVectors, pieces
+
+MAX_LINE = 2**20  # characters
+BLOCK = 2**12  # lines
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+Block = tuple[list[str], np.ndarray]
+
+
+def read_vectors(file: Path, phrases: Iterable[str] = (), limit: int | None = None) -> WordVectors:
+    """Read the first `limit` words of a file, or all, and those that `phrases` need.
+
+    Of "Apple" and "apple", the lower-case word wins; failing one, the first spelling does.
+    """
+    needed = {
+        piece
+        for phrase in phrases
+        for word in (phrase, *phrase.split())
+        for piece in (word, *pieces(word))
+    }
+    rows: dict[str, int] = {}
+    final: set[str] = set()
+    taken = itertools.count()
+
+    def wanted(token: str) -> bool:
+        word = normalise(token)
+        within = limit is None or len(rows) < limit or word in needed or word in rows
+        if not word or not within or word in final or (word in rows and token != token.lower()):
+            return False
+        if token == token.lower():
+            final.add(word)
+        rows[word] = next(taken)
+        return True
+
+    read = _read_binary if streams.suffix(file) == ".bin" else _read_text
+    blocks = [_halved(tokens, vectors, file) for tokens, vectors in read(file, wanted)]
+    if not rows:
+        raise UserError(f"{file} holds no vector for any of the words.")
+    return WordVectors(list(rows), np.concatenate(blocks)[list(rows.values())])
+
+
+def _halved(tokens: list[str], vectors: np.ndarray, file: Path) -> np.ndarray:
+    sound = (np.abs(vectors) <= np.finfo(np.float16).max).all(axis=1)
+    if not sound.all():
+        raise UserError(f"{file}: the vector of {tokens[sound.argmin()]!r} is too large or NaN.")
+    return vectors.astype(np.float16)
+
+
+def _read_binary(file: Path, wanted: Callable[[str], bool]) -> Iterator[Block]:
+    from gensim.models import KeyedVectors
+
+    with streams.open_bytes(file) as stream:
+        try:
+            loaded = KeyedVectors.load_word2vec_format(stream, binary=True)
+        except (ValueError, MemoryError, OverflowError):
+            raise UserError(f"{file} is not in word2vec's binary format.") from None
+    tokens = [token for token in loaded.index_to_key if token and wanted(token)]
+    for start in range(0, len(tokens), BLOCK):
+        yield tokens[start : start + BLOCK], loaded[tokens[start : start + BLOCK]]
+
+
+def _read_text(file: Path, wanted: Callable[[str], bool]) -> Iterator[Block]:
+    entries = (entry for entry in _entries(file) if wanted(entry[0]))
+    while block := list(itertools.islice(entries, BLOCK)):
+        try:
+            vectors = _parse([values for _, values in block])
+        except ValueError:
+            token = next(token for token, values in block if not _all_numbers(values.split(" ")))
+            raise UserError(f"{file}: the vector of {token!r} holds a non-number.") from None
+        yield [token for token, _ in block], vectors
+
+
+def _parse(lines: list[str]) -> np.ndarray:
+    return np.loadtxt(lines, np.float32, comments=None, delimiter=" ", ndmin=2)
+
+
+def _all_numbers(fields: Iterable[str]) -> bool:
+    return all(map(_NUMBER.fullmatch, fields))
+
+
+def _entries(file: Path) -> Iterator[tuple[str, str]]:
+    """Yield each token and its numbers. A token may hold spaces, as some in GloVe 840B do."""
+    promised, width, count = None, 0, 0
+    for number, line in _lines(file):
+        if not width:
+            fields = line.split(" ")
+            if len(fields) == 2 and all(re.fullmatch("[0-9]{1,12}", field) for field in fields):
+                promised, width = map(int, fields)  # word2vec's header
+                continue
+            width = len(list(itertools.takewhile(_NUMBER.fullmatch, reversed(fields[1:]))))
+            if width < 2:
+                raise UserError(
+                    f"{file}, line {number}, is not a word and its numbers with spaces between. "
+                    "Give a GloVe or word2vec text file, or word2vec's binary format as *.bin."
+                )
+        spaces = line.count(" ") - width
+        *token, values = line.split(" ", max(spaces, 0) + 1)
+        if spaces < 0 or (spaces and _all_numbers(token[1:])):
+            raise UserError(
+                f"{file}, line {number}, has {width + spaces} numbers where others have {width}. "
+                "The file is damaged or cut short."
+            )
+        count += 1
+        yield " ".join(token), values
+    if promised is not None and count < promised:
+        raise UserError(f"{file} is cut short: it has {count:,} of its {promised:,} words.")
+
+
+def _lines(file: Path) -> Iterator[tuple[int, str]]:
+    with streams.open_bytes(file) as stream:
+        text = io.TextIOWrapper(stream, "utf-8-sig")
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
+            if len(line) == MAX_LINE:
+                raise UserError(f"{file}, line {number}, has over {MAX_LINE:,} characters.")
+            if "\t" in line or "  " in line:
+                line = re.sub("[ \t]+", " ", line)
+            if line := line.strip(" \n"):
+                yield number, line
