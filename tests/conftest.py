@@ -3,12 +3,16 @@
 import os
 from pathlib import Path
 
+import fsspec
 import pytest
 from hypothesis import settings as hypothesis_settings
 
 from spatialspark.config import load_settings
 from spatialspark.runtime import spark
 from spatialspark.stages.job import Job
+from tests.servers import BIN, Server
+
+ROOT = Path(__file__).parents[1]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 hypothesis_settings.load_profile("seeded")
@@ -22,6 +26,22 @@ def tracking_uri(tmp_path_factory):
     os.chdir(folder)
     yield uri
     os.chdir(start)
+
+
+@pytest.fixture(scope="session")
+def s3():
+    """The URI of a bucket on a local S3 server. Spark that is running already cannot reach it."""
+    with (
+        Server(BIN / "moto_server", "--host", "127.0.0.1", "--port", "{port}") as server,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("AWS_ENDPOINT_URL", server.url)
+        patch.setenv("AWS_ACCESS_KEY_ID", "test")
+        patch.setenv("AWS_SECRET_ACCESS_KEY", "test")
+        patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        fsspec.filesystem("s3").mkdir("bucket")
+        yield "s3://bucket"
 
 
 @pytest.fixture(scope="session")

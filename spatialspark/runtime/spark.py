@@ -110,9 +110,13 @@ def connect(master: str | None, options: Mapping[str, str]) -> Iterator[Cluster]
         _launch_jvm(master or "local[*]", options)
     SparkContext._ensure_initialized()
     conf = SparkConf()
-    for key, value in {**_defaults(conf), **options}.items():
+    for key, value in options.items():
         conf.setIfMissing(key, value)
-    if conf.get("spark.master", "local").startswith("local"):
+    local = conf.get("spark.master", "local").startswith("local")
+    if _submitted():
+        # A task's error reaches Python anyway; logged too, it would bury our message.
+        conf.setIfMissing("spark.log.level", "FATAL" if local else "WARN")
+    if local:
         _stay_on_this_machine(conf)
     context = SparkContext(conf=conf)
     try:
@@ -149,15 +153,6 @@ def _launch_jvm(master: str, options: Mapping[str, str]) -> None:
         **options,
     }
     SparkContext._ensure_initialized(conf=SparkConf(loadDefaults=False).setAll([*launch.items()]))
-
-
-def _defaults(conf: SparkConf) -> dict[str, str]:
-    local = conf.get("spark.master", "local").startswith("local")
-    return {
-        # A task's error reaches Python anyway; logged too, it would bury our message.
-        "spark.log.level": "FATAL" if local else "WARN",
-        "spark.executorEnv.MLFLOW_DISABLE_TELEMETRY": "true",
-    }
 
 
 def _stay_on_this_machine(conf: SparkConf) -> None:

@@ -14,6 +14,7 @@ import re
 import shlex
 import tempfile
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -184,6 +185,7 @@ class Run:
         def log() -> None:
             if find_model(self._experiment, digest):
                 return
+            warnings.filterwarnings("ignore", ".*An input example was not provided")
             module = import_module(f"spatialspark.integrations.{adapter}")
             with tempfile.TemporaryDirectory() as scratch, mlflow.start_run(self.id, nested=True):
                 model = Path(scratch, "model")  # MLflow names the artifact after its folder

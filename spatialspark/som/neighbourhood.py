@@ -14,7 +14,7 @@ from spatialspark.som.grid import Grid
 from spatialspark.som.simd import SIDE, add_scaled
 
 GAUSSIAN_REACH = 3  # σ
-WIDE_STENCIL = 1600  # cells; past this, two Fourier transforms cost a word less than its stamps
+WIDE_STENCIL = 900  # cells; past this, two Fourier transforms cost a word less than its stamps
 
 
 @dataclass(frozen=True)

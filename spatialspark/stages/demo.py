@@ -28,7 +28,11 @@ def demo_settings(out: str) -> list[str]:
         f"corpus.inputs={gensim_file(DUMP)}",
         f"relations.inputs={storage.temporary_folder() / SCENES}",
         *("corpus.min_count=3", "map.width=32", "map.height=32", "map.epochs=9"),
-        *("templates.model=[reg, pix]", f"templates.workers={ranks}"),
+        *(
+            "templates.model=[reg, pix]",
+            "templates.learning_rate=0.002",
+            f"templates.workers={ranks}",
+        ),
         # Names of its own, so that a demo never takes the place of a real champion.
         *("mlflow.experiment=spatialspark-demo", "registry.name=spatialspark-demo"),
     ]

@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+from spatialspark.som.block import Rows
+from spatialspark.som.codebook import Codebook, Layout
+from spatialspark.som.grid import Grid
+from spatialspark.som.recipe import Recipe
+from spatialspark.som.search import best_cells
+from spatialspark.som.tasks import store_block
+from spatialspark.som.training import Training, prepare
+from spatialspark.som.update import write_rows
+from spatialspark.som.workspace import Memory
+from tests.som import twins
+
+# Scores are summed in float32. The codebook is float16, which rounds by up to 2^-11 of a value.
+SCORE_TOLERANCE = 1e-5
+UPDATE_TOLERANCE = {"rtol": 6e-4, "atol": 1e-6}
+
+
+class Watched(Training):
+    """Keeps a copy of each codebook."""
+
+    def __init__(self, bags, recipe, block_rows=100):
+        workspace = Memory()
+        starts = range(0, bags.shape[0], block_rows)
+        rows = [store_block(workspace, n, bags[s : s + block_rows]) for n, s in enumerate(starts)]
+        frequencies = np.bincount(bags.indices, minlength=bags.shape[1])
+        data = prepare(workspace, rows, frequencies, recipe.idf)
+        super().__init__(data, recipe, 0, lambda task, items: list(map(task, items)))
+        self.vectors = []
+
+    def update(self):
+        stored = super().update()
+        cells = np.arange(stored.layout.grid.size)
+        self.vectors.append(np.float64(stored.open(self.data).vectors(slice(None), cells)))
+        return stored
+
+
+@pytest.mark.parametrize(("lattice", "torus"), twins.KINDS)
+@pytest.mark.parametrize(("metric", "idf"), [("euclidean", 0), ("cosine", 1)])
+@pytest.mark.parametrize("snippets", [12, 250])  # with few, many cells must keep their vectors
+def test_each_exact_epoch_matches_a_plain_batch_som(lattice, torus, metric, idf, snippets):
+    bags = twins.topical_bags(snippets)
+    rows = np.float64(bags.toarray())
+    weights = np.log((snippets + 1) / np.maximum(rows.sum(axis=0), 1)) ** idf
+    training = Watched(bags, Recipe(19, 10, lattice, torus, 4, metric, idf, "shrink", "exact"))
+    history = [(report, training.cells) for report in training.epochs()]
+    training.update()
+
+    for number, (report, cells) in enumerate(history):
+        before, after = training.vectors[number : number + 2]
+        scores = twins.scores(rows, before, weights, metric)
+        chosen = scores[np.arange(snippets), cells]
+        assert (scores.max(axis=1) - chosen <= SCORE_TOLERANCE * abs(scores).max()).all()
+        expected = twins.updated(rows, cells, before, training.plan[number].neighbourhood)
+        np.testing.assert_allclose(after, expected, **UPDATE_TOLERANCE)
+
+        squares = ((rows * weights) ** 2).sum(axis=1)
+        errors = 1 - chosen / np.sqrt(squares) if metric == "cosine" else squares - chosen
+        assert report.quantisation_error == pytest.approx(errors.mean(), rel=1e-4, abs=1e-4)
+        assert report.dead_cells == 190 - len(set(cells))
+
+
+def test_topographic_error_counts_best_cells_that_do_not_touch():
+    bags = twins.topical_bags(600)
+    training = Watched(bags, Recipe(9, 8, epochs=3, idf=0, search="exact"))
+    *_, report = training.epochs()
+    ranked = np.argsort(-twins.scores(bags.toarray(), training.vectors[-1], 1, "cosine"))
+    apart = twins.distances(Grid(9, 8))[ranked[:, 0], ranked[:, 1]] > 1
+    assert report.topographic_error == pytest.approx(apart.mean(), abs=0.005)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+def test_the_two_stage_search_nearly_always_finds_the_best_cell(metric):
+    bags = twins.topical_bags(5000)
+    training = Watched(bags, Recipe(43, 38, epochs=9, metric=metric, idf=0), block_rows=2000)
+    list(training.epochs())
+    best = twins.scores(bags.toarray(), training.vectors[-1], 1, metric).argmax(axis=1)
+    assert len(training.update().layout.planes) == 2
+    assert (training.cells == best).mean() > 0.93
+
+
+def test_resuming_from_the_cells_gives_the_same_map():
+    bags, recipe = twins.topical_bags(3000), Recipe(26, 26, epochs=6)
+    whole = Watched(bags, recipe)
+    states = [(whole.done, whole.cells) for _ in whole.epochs() if whole.resumable]
+    assert len(states) >= 3
+    for state in states:
+        resumed = Watched(bags, recipe)
+        resumed.done, resumed.cells = state
+        list(resumed.epochs())
+        np.testing.assert_array_equal(resumed.cells, whole.cells)
+
+
+def test_ties_go_to_the_lowest_cell_across_tiles():
+    layout = Layout(Grid(16, 16), two_stage=False)
+    table = np.zeros((4, 1, 64), np.float16)
+    for cell in (9, 16, 200):  # 16 is in the first tile, and 9 in the second
+        table[layout.places[cell] // 64, 0, layout.places[cell] % 64] = 1
+    codebook = Codebook(layout, table.view(np.uint16), np.ones((4, 64)), cosine=True)
+    rows = Rows.of(sparse.csr_array(np.float32([[1], [0]])), binary=True)
+    found = best_cells(codebook, rows, np.ones(1, np.float32))
+    assert (found.cells.tolist(), found.runners_up.tolist()) == ([9, 0], [16, 1])
+
+
+def test_a_table_past_2_to_the_31_values_is_addressed_rightly(tmp_path):
+    words, layout = 140_000, Layout(Grid(128, 128), two_stage=False)
+    table = np.memmap(tmp_path / "sparse", np.uint16, "w+", shape=(256, words, 64))
+    assert table.size > 2**31
+
+    def fill(_, planes):
+        planes[:, 127, 126] = 1
+
+    last, weights = slice(words - 1, words), np.ones(words, np.float32)
+    squares = write_rows(layout, np.asarray(table), last, weights, fill, np.ones(128 * 128))
+    row = sparse.csr_array(([1.0], [words - 1], [0, 1]), (1, words))
+    found = best_cells(
+        Codebook(layout, np.asarray(table), squares, True), Rows.of(row, True), weights
+    )
+    assert found.cells.tolist() == [128 * 128 - 2]
