@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, PositiveInt
 
 from spatialspark.config.maps import CorpusSettings, MapSettings
 from spatialspark.config.section import Section
-from spatialspark.config.templates import RelationsSettings, TemplatesSettings
+from spatialspark.config.templates import ExperimentSettings, RelationsSettings, TemplatesSettings
 
 SparkValue = Annotated[str, BeforeValidator(lambda v: str(v).lower() if type(v) is bool else v)]
 
@@ -40,6 +40,7 @@ class Settings(Section):
     map: MapSettings = MapSettings()
     relations: RelationsSettings = RelationsSettings()
     templates: TemplatesSettings = TemplatesSettings()
+    experiment: ExperimentSettings = ExperimentSettings()
 
     def only(self, *names: str) -> dict[str, Any]:
         """Return the named parts as plain data, less the input paths, which digests stand for."""

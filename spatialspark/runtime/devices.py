@@ -22,6 +22,7 @@ def task_device() -> AbstractContextManager[Any]:
         os.environ.setdefault(name, value)
     import tensorflow as tf
 
+    tf.get_logger().setLevel("ERROR")  # it warns of compiling once for each shape
     if "gpu" not in task.resources():
         return tf.device("/CPU:0")
     address, visible = task.resources()["gpu"].addresses[0], tf.config.list_physical_devices("GPU")

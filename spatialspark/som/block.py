@@ -23,15 +23,6 @@ class Rows(NamedTuple):
             np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32), values
         )
 
-    def take(self, chosen: np.ndarray) -> "Rows":
-        """Return the rows of a mask."""
-        if chosen.all():
-            return self
-        starts, lengths = self.indptr[:-1][chosen], np.diff(self.indptr)[chosen]
-        indptr = np.concatenate([[0], lengths.cumsum()])
-        entries = np.repeat(starts - indptr[:-1], lengths) + np.arange(indptr[-1])
-        return Rows(indptr, self.words[entries], self.values[entries[: len(self.values)]])
-
 
 class Postings(NamedTuple):
     """The same matrix by word: the rows that hold each."""

@@ -17,7 +17,7 @@ from spatialspark.som.tasks import store_block
 from spatialspark.som.training import Report, Training, check_room, prepare
 from spatialspark.som.workspace import Memory
 
-BLOCK_ROWS = 2**15
+BLOCK_ROWS = 2**15  # for training; a search alone gains from twice as many
 DENSE_DEFAULTS = {"metric": "euclidean", "idf": 0.0}
 
 
@@ -109,7 +109,7 @@ class SelfOrganizingMap:
         if rows.shape[1] != len(self._weights):
             raise UserError(f"The map has {len(self._weights)} columns, not {rows.shape[1]}.")
         matrix = self._scaled(rows)
-        step = max(1, min(BLOCK_ROWS, -(-matrix.shape[0] // self.threads)))
+        step = max(1, min(2 * BLOCK_ROWS, -(-matrix.shape[0] // self.threads)))
         blocks = (
             Rows.of(matrix[start : start + step], binary=False)
             for start in range(0, max(1, matrix.shape[0]), step)

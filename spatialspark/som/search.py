@@ -1,5 +1,6 @@
 """The map step: each snippet's best cell."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,9 @@ from numba import njit
 
 from spatialspark.som.block import UNPLACED, Rows
 from spatialspark.som.codebook import SHORTLIST, Codebook
-from spatialspark.som.simd import TILE, first_largest, score_tile
+from spatialspark.som.simd import AHEAD, TILE, first_largest, score_tile
+
+Visit = tuple[int, np.ndarray, Sequence[np.ndarray]]  # a tile, its visitors, and their entries
 
 
 class Matches(NamedTuple):
@@ -17,55 +20,92 @@ class Matches(NamedTuple):
 
 
 def best_cells(
-    codebook: Codebook, rows: Rows, weights: np.ndarray, previous: np.ndarray | None = None
+    codebook: Codebook,
+    rows: Rows,
+    weights: np.ndarray,
+    chosen: np.ndarray | None = None,
+    previous: np.ndarray | None = None,
 ) -> Matches:
-    """Search for each row's cell, given the words' squared `weights`. Ties go to the lowest cell.
+    """Search for the cell of each `chosen` row, given the words' squared `weights`.
 
-    Given each row's `previous` cell and a codebook with a coarse map, search only the tiles that
-    the coarse map ranks best, and that of the previous cell. Otherwise the search is exact.
+    Given the chosen rows' `previous` cells and a codebook with a coarse map, search only the tiles
+    that the coarse map ranks best, and that of the previous cell. Otherwise the search is exact.
+    Ties go to the lowest cell.
     """
-    layout, count = codebook.layout, len(rows.indptr) - 1
-    factors, squares = _weigh(rows.indptr, rows.words, rows.values, weights)
+    layout = codebook.layout
+    chosen = np.arange(len(rows.indptr) - 1) if chosen is None else chosen
+    *weighted, squares = _weigh(rows.indptr, rows.words, rows.values, weights, chosen)
 
-    def rank(visits: list[tuple[int, np.ndarray]], keep: int) -> tuple[np.ndarray, np.ndarray]:
-        labels = np.full((count, keep), UNPLACED, np.int32)
-        scores = np.full((count, keep), -np.inf, np.float32)
-        for tile, visitors in visits:  # outermost, so that frequent words' rows stay in cache
+    def rank(visits: Iterable[Visit], keep: int) -> tuple[np.ndarray, np.ndarray]:
+        labels = np.full((len(chosen), keep), UNPLACED, np.int32)
+        scores = np.full((len(chosen), keep), -np.inf, np.float32)
+        for tile, visitors, entries in visits:  # so that frequent words' rows stay in cache
             _visit(
                 codebook.table[tile], codebook.scale[tile], codebook.bias[tile],
-                layout.labels[tile], rows.indptr, rows.words, factors, visitors, labels, scores,
+                layout.labels[tile], *entries, visitors, labels, scores,
             )  # fmt: skip
         return labels, scores
 
-    everyone = np.arange(count, dtype=np.int32)
-    visits = [(tile, everyone) for tile in range(len(layout.labels))]
-    fine, coarse = visits[: layout.fine_tiles], visits[layout.fine_tiles :]
-    if coarse and previous is not None:
+    everyone = np.arange(len(chosen))
+    visits = [(tile, everyone, weighted) for tile in range(len(layout.labels))]
+    fine: Iterable[Visit] = visits[: layout.fine_tiles]
+    if previous is not None and (coarse := visits[layout.fine_tiles :]):
         shortlist, _ = rank(coarse, SHORTLIST)
         home = np.where(previous == UNPLACED, UNPLACED, layout.places[previous] // TILE)
         home[(shortlist == home[:, None]).any(axis=1)] = UNPLACED
-        tiles = np.column_stack([shortlist, home]).astype(np.int16)
-        order = np.argsort(tiles, axis=None, kind="stable")
-        starts = np.searchsorted(tiles.ravel()[order], np.arange(layout.fine_tiles))
-        fine = list(enumerate(np.split(np.int32(order // tiles.shape[1]), starts)[1:]))
+        by_tile = _group(np.column_stack([shortlist, home]), layout.fine_tiles)
+        fine = ((tile, own, _take(*weighted, own)) for tile, own in enumerate(by_tile))
     cells, scores = rank(fine, 2)
     return Matches(cells[:, 0], cells[:, 1], codebook.errors(scores[:, 0], squares))
 
 
+def _group(wanted: np.ndarray, tiles: int) -> list[np.ndarray]:
+    """Return, for each tile, the rows of `wanted` that name it."""
+    flat = wanted.astype(np.int16).ravel()  # which NumPy sorts by radix
+    order = np.argsort(flat, kind="stable")
+    return np.split(order // wanted.shape[1], np.searchsorted(flat[order], np.arange(tiles)))[1:]
+
+
+@njit(cache=True, nogil=True)
+def _room(indptr: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return offsets, words and factors with room for `rows`, and for reading ahead."""
+    starts = np.zeros(len(rows) + 1, np.int64)
+    for place, row in enumerate(rows):
+        starts[place + 1] = starts[place] + indptr[row + 1] - indptr[row]
+    words = np.empty(starts[-1] + AHEAD, np.int32)
+    words[starts[-1] :] = 0
+    return starts, words, np.empty(starts[-1], np.float32)
+
+
 @njit(cache=True, nogil=True)
 def _weigh(
-    indptr: np.ndarray, words: np.ndarray, values: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return weight² · x for each entry, and Σ weight² · x² for each row."""
-    factors, squares = np.empty(len(words), np.float32), np.empty(len(indptr) - 1)
-    for row in range(len(squares)):
-        total = 0.0
-        for i in range(indptr[row], indptr[row + 1]):
-            value = values[i] if len(values) else np.float32(1)
-            factors[i] = weights[words[i]] * value
+    indptr: np.ndarray, words: np.ndarray, values: np.ndarray, weights: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Return `rows` with weight² · x as their entries, and each one's Σ weight² · x²."""
+    starts, own, factors = _room(indptr, rows)
+    squares = np.empty(len(rows))
+    for place, row in enumerate(rows):
+        total, shift = 0.0, indptr[row] - starts[place]
+        for i in range(starts[place], starts[place + 1]):
+            value = values[i + shift] if len(values) else np.float32(1)
+            own[i] = words[i + shift]
+            factors[i] = weights[own[i]] * value
             total += factors[i] * value
-        squares[row] = total
-    return factors, squares
+        squares[place] = total
+    return starts, own, factors, squares
+
+
+@njit(cache=True, nogil=True)
+def _take(
+    indptr: np.ndarray, words: np.ndarray, factors: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return `rows` end to end, where the search can read ahead from one into the next."""
+    starts, own_words, own_factors = _room(indptr, rows)
+    for place, row in enumerate(rows):
+        source, target = np.uint64(indptr[row]), np.uint64(starts[place])
+        for i in range(np.uint64(starts[place + 1] - starts[place])):
+            own_words[target + i], own_factors[target + i] = words[source + i], factors[source + i]
+    return starts, own_words, own_factors
 
 
 @njit(cache=True, nogil=True)
@@ -74,11 +114,11 @@ def _visit(
     indptr: np.ndarray, words: np.ndarray, factors: np.ndarray,
     visitors: np.ndarray, best_labels: np.ndarray, best_scores: np.ndarray,
 ) -> None:  # fmt: skip
-    """Score rows on one tile, and keep each row's best few labels in order, each label once."""
+    """Score rows on one tile, and keep each visitor's best few labels in order, each label once."""
     scores, last = np.empty(TILE, np.float32), best_labels.shape[1] - 1
-    for row in visitors:
-        score_tile(table, words, factors, indptr[row], indptr[row + 1], scale, bias, scores)
-        while True:
+    for i, row in enumerate(visitors):
+        top = score_tile(table, words, factors, indptr[i], indptr[i + 1], scale, bias, scores)
+        while top >= best_scores[row, last]:
             lane = first_largest(scores)
             score, label = scores[lane], labels[lane]
             if not _beats(score, label, best_scores[row, last], best_labels[row, last]):

@@ -14,8 +14,10 @@ from numba.extending import intrinsic
 
 SIDE = 8  # of a tile, and the floats in one short vector
 TILE = SIDE * SIDE  # cells whose scores stay in registers while a snippet's words are summed
+AHEAD = 96  # words; fetching their rows early nearly doubles the speed of the search
+CACHE_LINE = 32  # halves
 
-_FLOAT, _HALF = ir.FloatType(), ir.HalfType()
+_FLOAT, _HALF, _INT = ir.FloatType(), ir.HalfType(), ir.IntType(32)
 
 
 class _Vectors:
@@ -40,14 +42,19 @@ class _Vectors:
         self.builder.store(vector, self._address(array, at, vector.type.element), align=2)
 
     def repeat(self, scalar: Any) -> Any:
-        first = self.builder.insert_element(self.floats(None), scalar, ir.IntType(32)(0))
-        zeros = ir.VectorType(ir.IntType(32), self.lanes)(None)
+        first = self.builder.insert_element(self.floats(None), scalar, _INT(0))
+        zeros = ir.VectorType(_INT, self.lanes)(None)
         return self.builder.shuffle_vector(first, first, zeros)
 
     def call(self, name: str, result: ir.Type, *arguments: Any) -> Any:
         kind = ir.FunctionType(result, [argument.type for argument in arguments])
         function = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.{name}")
         return self.builder.call(function, arguments)
+
+    def largest(self, vector: Any) -> Any:
+        largest = self.call(f"vector.reduce.fmax.v{self.lanes}f32", _FLOAT, vector)
+        largest.fastmath.add("nnan")
+        return largest
 
     def multiply_add(self, a: Any, b: Any, c: Any) -> Any:
         return self.call(f"fmuladd.v{self.lanes}f32", self.floats, a, b, c)
@@ -71,20 +78,32 @@ def score_tile(
     _: Any, table: Any, words: Any, factors: Any, start: Any, stop: Any,
     scale: Any, bias: Any, scores: Any,
 ) -> Any:  # fmt: skip
-    """scores = bias + scale · Σ factors[i] · table[words[i]], for i from start to stop."""
+    """scores = bias + scale · Σ factors[i] · table[words[i]], for i from start to stop.
 
-    def emit(builder: ir.IRBuilder, vectors: _Vectors, *arguments: Any) -> None:
+    Return the largest score. `words` must go on for `AHEAD` entries past `stop`.
+    """
+
+    def emit(builder: ir.IRBuilder, vectors: _Vectors, *arguments: Any) -> Any:
         table, words, factors, start, stop, scale, bias, scores = arguments
         total = cgutils.alloca_once_value(builder, vectors.floats(None))
+
+        def offset(index: Any) -> Any:
+            word = builder.load(builder.gep(words.data, [index]))
+            return builder.mul(builder.zext(word, stop.type), stop.type(TILE))
+
         with cgutils.for_range(builder, stop, start) as loop:
-            word = builder.zext(builder.load(builder.gep(words.data, [loop.index])), stop.type)
+            soon = builder.gep(table.data, [offset(builder.add(loop.index, stop.type(AHEAD)))])
+            for line in range(0, TILE, CACHE_LINE):
+                address = builder.gep(soon, [stop.type(line)])
+                vectors.call("prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
             factor = vectors.repeat(builder.load(builder.gep(factors.data, [loop.index])))
-            row = vectors.load_halves(table, builder.mul(word, stop.type(TILE)))
+            row = vectors.load_halves(table, offset(loop.index))
             builder.store(vectors.multiply_add(row, factor, builder.load(total)), total)
         scaled = vectors.multiply_add(builder.load(total), vectors.load(scale), vectors.load(bias))
         vectors.store(scaled, scores)
+        return vectors.largest(scaled)
 
-    signature = types.void(table, words, factors, types.int64, types.int64, scale, bias, scores)
+    signature = types.float32(table, words, factors, types.int64, types.int64, scale, bias, scores)
     return signature, _generator(TILE, emit)
 
 
@@ -94,9 +113,7 @@ def first_largest(_: Any, scores: Any) -> Any:
 
     def emit(builder: ir.IRBuilder, vectors: _Vectors, scores: Any) -> Any:
         values = vectors.load(scores)
-        largest = vectors.call(f"vector.reduce.fmax.v{TILE}f32", _FLOAT, values)
-        largest.fastmath.add("nnan")
-        found = builder.fcmp_ordered("==", values, vectors.repeat(largest))
+        found = builder.fcmp_ordered("==", values, vectors.repeat(vectors.largest(values)))
         return builder.cttz(builder.bitcast(found, ir.IntType(TILE)), cgutils.true_bit)
 
     return types.int64(scores), _generator(TILE, emit)

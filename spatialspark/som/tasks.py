@@ -83,10 +83,8 @@ def search_block(
     data: Data, codebook: StoredCodebook, previous: str, share: float, block: int
 ) -> Searched:
     before = data.cells(previous, block)
-    chosen = sample(data.starts[block], len(before), share)
-    found = best_cells(
-        codebook.open(data), data.rows(block).take(chosen), data.weights, before[chosen]
-    )
+    chosen = np.flatnonzero(sample(data.starts[block], len(before), share))
+    found = best_cells(codebook.open(data), data.rows(block), data.weights, chosen, before[chosen])
     cells = np.full(len(before), UNPLACED, np.int32)
     cells[chosen] = found.cells
     apart = codebook.layout.grid.distance(found.cells, found.runners_up) > 1.5
