@@ -19,7 +19,7 @@ ENVIRONMENT = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
 
 class Cost(NamedTuple):
     seconds: float
-    gigabytes: float  # peak anonymous memory of the process and all its children, on Linux
+    gigabytes: float  # peak anonymous memory of the process tree, and the shared codebook (Linux)
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
@@ -34,14 +34,18 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 def command(folder: Path, program: str, *arguments: object) -> Cost:
     """Run one of this environment's programs in `folder`, with its output in a log there."""
-    peak, finished = 0, threading.Event()
+
+    def shared() -> int:
+        return int(psutil.virtual_memory().shared)
+
+    peak, before, finished = 0, shared(), threading.Event()
 
     def watch() -> None:
         nonlocal peak
         while not finished.wait(0.5):
             with suppress(psutil.Error):
                 memory = [p.memory_info() for p in [process, *process.children(recursive=True)]]
-                peak = max(peak, sum(info.rss - info.shared for info in memory))
+                peak = max(peak, sum(m.rss - m.shared for m in memory) + shared() - before)
 
     with (folder / "log.txt").open("a") as log:
         start = time.perf_counter()

@@ -19,6 +19,7 @@ ABANDONED_AFTER = 24 * 3600  # seconds without a write, after which a cache is a
 
 # Python workers outlive their tasks, so what one task mapped serves the next.
 _mapped: dict[Path, Sequence[np.ndarray]] = {}
+_held: dict[Path, IO[bytes]] = {}  # by the driver
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,16 @@ class Exchange:
             _mapped[file] = _map_arrays(file)
         return _mapped[file]
 
+    def reserve(self, name: str, shape: tuple[int, ...]) -> None:
+        """On one Linux machine, hold a table in memory that ends with the driver.
+
+        As a file it would be flushed to disk each epoch, which takes longer than the epoch.
+        """
+        if self.one_machine and hasattr(os, "memfd_create"):
+            memory = _held[self.store / name] = os.fdopen(os.memfd_create(name), "wb")
+            memory.truncate(2 * int(np.prod(shape)))
+            (self.store / name).symlink_to(f"/proc/{os.getpid()}/fd/{memory.fileno()}")
+
     @contextmanager
     def writing(self, name: str, shape: tuple[int, ...], shard: slice) -> Iterator[np.ndarray]:
         table = self._table(name, shape)
@@ -91,10 +102,14 @@ class Exchange:
         for file in self.store.iterdir():
             if _array_name(file) == name:
                 file.unlink()
+        if memory := _held.pop(self.store / name, None):
+            memory.close()
 
     def release(self, _: object = None) -> None:
         """Free this process's maps and this machine's cache. It has the form of a task."""
         _mapped.clear()
+        while _held:
+            _held.popitem()[1].close()
         shutil.rmtree(self._cache_path, ignore_errors=True)
 
     @property
@@ -117,7 +132,7 @@ class Exchange:
                 if not file.exists():
                     self._prune(name)
                     with _whole(file) as stream:
-                        _reserve(stream, 2 * int(np.prod(shape)))
+                        _allocate(stream, 2 * int(np.prod(shape)))
             _mapped[file] = [np.asarray(np.memmap(file, np.uint16, "r+", shape=shape))]
         return _mapped[file][0]
 
@@ -149,7 +164,7 @@ def _whole(file: Path) -> Iterator[IO[bytes]]:
     draft.replace(file)
 
 
-def _reserve(stream: IO[bytes], size: int) -> None:
+def _allocate(stream: IO[bytes], size: int) -> None:
     stream.truncate(size)
     if hasattr(os, "posix_fallocate"):  # a full disk is then an error here, not a SIGBUS later
         os.posix_fallocate(stream.fileno(), 0, size)

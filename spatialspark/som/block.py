@@ -18,9 +18,10 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, matrix: csr_array, binary: bool) -> "Rows":
+        assert matrix.nnz < 2**31
         values = np.asarray(matrix.data[: 0 if binary else None], np.float32)
         return cls(
-            np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int32), values
+            np.asarray(matrix.indptr, np.int32), np.asarray(matrix.indices, np.int32), values
         )
 
 

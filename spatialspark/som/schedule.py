@@ -12,6 +12,7 @@ from spatialspark.som.recipe import Recipe
 
 FIRST_SIDE = 8  # of a growing map
 SAMPLE_PER_CELL = 100  # snippets; more hardly move a map that is still being ordered
+WHOLE_EPOCHS = 2  # so that the last search meets a codebook made from every snippet
 LAST_RADIUS = 1.5  # of a shrinking neighbourhood
 
 
@@ -41,11 +42,12 @@ def plan_epochs(recipe: Recipe, snippets: int) -> list[Epoch]:
         progress = epoch * len(grids) / recipe.epochs
         level = math.ceil(progress)
         codebooks.append(Neighbourhood(grids[level - 1], 2 ** (level - progress)))
-    epochs = [
-        Epoch(searched.grid, min(1, SAMPLE_PER_CELL * searched.grid.size / snippets), following)
-        for searched, following in pairwise(codebooks)
-    ]
-    return [*epochs, Epoch(final, 1, codebooks[-1])]
+    epochs = []
+    for number, (searched, following) in enumerate(pairwise([*codebooks, codebooks[-1]]), 1):
+        whole = number > recipe.epochs - WHOLE_EPOCHS
+        share = 1 if whole else min(1, SAMPLE_PER_CELL * searched.grid.size / snippets)
+        epochs.append(Epoch(searched.grid, share, following))
+    return epochs
 
 
 def sample(first: int, count: int, share: float) -> np.ndarray:

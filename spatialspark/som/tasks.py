@@ -17,10 +17,12 @@ from spatialspark.som.simd import TILE
 from spatialspark.som.workspace import Workspace
 
 
-def store_block(workspace: Workspace, number: int, matrix: csr_array, binary: bool = True) -> int:
+def store_block(
+    workspace: Workspace, number: int, matrix: csr_array, binary: bool = True, name: str = "all"
+) -> int:
     """Put a block of snippets in the workspace, and return its number of rows."""
-    workspace.put(f"rows-{number}", *Rows.of(matrix, binary))
-    workspace.put(f"postings-{number}", *Postings.of(matrix, binary))
+    workspace.put(f"{name}-rows-{number}", *Rows.of(matrix, binary))
+    workspace.put(f"{name}-postings-{number}", *Postings.of(matrix, binary))
     return int(matrix.shape[0])
 
 
@@ -31,6 +33,7 @@ class Data:
     workspace: Workspace
     starts: tuple[int, ...]  # each block's first snippet, and then the number of snippets
     shards: tuple[slice, ...]
+    name: str = "all"
 
     @property
     def blocks(self) -> range:
@@ -42,10 +45,10 @@ class Data:
         return self.workspace.get("weights")[0]
 
     def rows(self, block: int) -> Rows:
-        return Rows(*self.workspace.get(f"rows-{block}"))
+        return Rows(*self.workspace.get(f"{self.name}-rows-{block}"))
 
     def postings(self, block: int) -> Postings:
-        return Postings(*self.workspace.get(f"postings-{block}"))
+        return Postings(*self.workspace.get(f"{self.name}-postings-{block}"))
 
     def cells(self, name: str, block: int) -> np.ndarray:
         return self.workspace.get(name)[0][self.starts[block] : self.starts[block + 1]]
@@ -73,9 +76,21 @@ class StoredCodebook:
         return Codebook(self.layout, table, squares, self.cosine)
 
 
+def thin_block(data: Data, share: float, name: str, block: int) -> None:
+    """Store a copy of a block in which the snippets outside a sample are empty."""
+    indptr, words, values = data.rows(block)
+    lengths = np.diff(indptr)
+    chosen = sample(data.starts[block], len(lengths), share)
+    entries = np.flatnonzero(chosen.repeat(lengths))
+    kept = values[entries] if len(values) else np.ones(len(entries), np.float32)
+    offsets = np.append(0, np.cumsum(lengths * chosen))
+    thin = csr_array((kept, words[entries], offsets), (len(lengths), data.shards[-1].stop))
+    store_block(data.workspace, block, thin, not len(values), name)
+
+
 class Searched(NamedTuple):
-    cells: np.ndarray
-    error: float  # the sum over the snippets that were searched for
+    cells: np.ndarray  # of the snippets in the sample
+    error: float  # their sum
     torn: int  # snippets whose best two cells do not touch
 
 
@@ -85,10 +100,12 @@ def search_block(
     before = data.cells(previous, block)
     chosen = np.flatnonzero(sample(data.starts[block], len(before), share))
     found = best_cells(codebook.open(data), data.rows(block), data.weights, chosen, before[chosen])
-    cells = np.full(len(before), UNPLACED, np.int32)
-    cells[chosen] = found.cells
     apart = codebook.layout.grid.distance(found.cells, found.runners_up) > 1.5
-    return Searched(cells, found.errors.sum(), int((apart & (found.runners_up != UNPLACED)).sum()))
+    return Searched(
+        found.cells.astype(np.uint16),
+        found.errors.sum(),
+        int((apart & (found.runners_up != UNPLACED)).sum()),
+    )
 
 
 def noise_shard(data: Data, codebook: StoredCodebook, seed: int, shard: slice) -> np.ndarray:

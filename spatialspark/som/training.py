@@ -3,8 +3,9 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from spatialspark.som.block import UNPLACED
 from spatialspark.som.codebook import Layout
 from spatialspark.som.grid import Grid
 from spatialspark.som.recipe import Recipe
-from spatialspark.som.schedule import Epoch, plan_epochs
+from spatialspark.som.schedule import Epoch, plan_epochs, sample
 from spatialspark.som.simd import TILE
 from spatialspark.som.tasks import Data, StoredCodebook
 from spatialspark.som.update import plan_shards
@@ -23,6 +24,8 @@ from spatialspark.som.warm_start import WarmStart
 from spatialspark.som.workspace import Workspace
 
 Runner = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]  # as `map`, in order
+
+THIN_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -80,10 +83,13 @@ class Training:
         while self.done < len(self.plan):
             began = time.perf_counter()
             epoch, codebook = self.plan[self.done], self.update()
-            search = partial(tasks.search_block, self.data, codebook, self._name, epoch.share)
-            results = self.run(search, self.data.blocks)
-            self.data.workspace.drop(self._name)
-            self.cells = np.concatenate([result.cells for result in results])
+            data = self._data_for(epoch)
+            search = partial(tasks.search_block, data, codebook, self._name, epoch.share)
+            results = self.run(search, data.blocks)
+            data.workspace.drop(self._name)
+            self.cells = np.full(data.starts[-1], UNPLACED, np.int32)
+            for (start, stop), result in zip(pairwise(data.starts), results, strict=True):
+                self.cells[start:stop][sample(start, stop - start, epoch.share)] = result.cells
             self.done += 1
             yield self._report(epoch, results, time.perf_counter() - began)
 
@@ -100,24 +106,36 @@ class Training:
             data.workspace.put(self._name, self.cells)
             write = partial(tasks.noise_shard, data, codebook, self.seed)
         else:
-            neighbourhood = self.plan[max(0, self.done - 1)].neighbourhood
+            epoch = self.plan[max(0, self.done - 1)]
+            neighbourhood = epoch.neighbourhood
             codebook = self._new_codebook(neighbourhood.grid)
             cells, totals = self._placed()
             data.workspace.put(self._name, cells, totals)
             if totals.all():  # the usual case, in which one codebook at a time is enough
                 self._forget(previous)
                 previous = None
-            count = partial(data.counts, self._name, neighbourhood.grid.size)
+            count = partial(self._data_for(epoch).counts, self._name, neighbourhood.grid.size)
             write = partial(
                 tasks.update_shard,
                 data, codebook, self.start.counts if self.start and not self.done else count,
                 self._name, neighbourhood, previous,
             )  # fmt: skip
+        data.workspace.reserve(codebook.name, codebook.shape(data))
         squares = np.sum(self.run(write, data.shards), axis=0, dtype=np.float64)
         data.workspace.put(f"{codebook.name}-squares", squares)
         self._forget(previous)
         self._codebook = codebook
         return codebook
+
+    def _data_for(self, epoch: Epoch) -> Data:
+        return self._thin if epoch.share <= THIN_SHARE else self.data
+
+    @cached_property
+    def _thin(self) -> Data:
+        """A copy of the small samples, so that their epochs leave a large corpus on its disk."""
+        share = max(epoch.share for epoch in self.plan if epoch.share <= THIN_SHARE)
+        self.run(partial(tasks.thin_block, self.data, share, "thin"), self.data.blocks)
+        return replace(self.data, name="thin")
 
     def _placed(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the snippets' cells on the next codebook's grid, and Σ h for each of its cells."""
@@ -156,4 +174,4 @@ class Training:
 
 def hits(cells: np.ndarray, grid: Grid) -> np.ndarray:
     """Return the number of snippets in each cell."""
-    return np.bincount(cells + 1, minlength=grid.size + 1)[1:]  # UNPLACED falls off
+    return np.bincount(cells[cells != UNPLACED], minlength=grid.size)

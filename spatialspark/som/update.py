@@ -34,7 +34,9 @@ def count_by_cell(
 ) -> csr_array:
     """Return the sum of each of the `words` in each cell, from blocks and their rows' cells."""
     offsets = [postings.indptr[words.start : words.stop + 1] for postings, _ in blocks]
-    starts = sum((indptr - indptr[0] for indptr in offsets), np.int64(0))
+    starts = np.zeros(words.stop - words.start + 1, np.int64)
+    for indptr in offsets:
+        starts += indptr - indptr[0]
     binary = not any(len(postings.values) for postings, _ in blocks)
     placed, values = (
         np.empty(starts[-1], np.uint16),

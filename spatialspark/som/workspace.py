@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from threading import Lock
 from typing import Protocol
 
 import numpy as np
@@ -15,10 +14,13 @@ class Workspace(Protocol):
 
     def get(self, name: str) -> Sequence[np.ndarray]: ...
 
+    def reserve(self, name: str, shape: tuple[int, ...]) -> None:
+        """Make room for a uint16 table, before the tasks that write it."""
+
     def writing(
         self, name: str, shape: tuple[int, ...], shard: slice
     ) -> AbstractContextManager[np.ndarray]:
-        """Lend a uint16 table, to fill in `table[:, shard]`."""
+        """Lend a table, to fill in `table[:, shard]`."""
 
     def joined(self, name: str, shape: tuple[int, ...], shards: Sequence[slice]) -> np.ndarray:
         """Return a table whose every shard has been written."""
@@ -31,7 +33,6 @@ class Memory:
 
     def __init__(self) -> None:
         self._arrays: dict[str, Sequence[np.ndarray]] = {}
-        self._lock = Lock()
 
     def put(self, name: str, *arrays: np.ndarray) -> None:
         self._arrays[name] = arrays
@@ -39,11 +40,11 @@ class Memory:
     def get(self, name: str) -> Sequence[np.ndarray]:
         return self._arrays[name]
 
+    def reserve(self, name: str, shape: tuple[int, ...]) -> None:
+        self.put(name, _aligned_table(shape))
+
     @contextmanager
     def writing(self, name: str, shape: tuple[int, ...], shard: slice) -> Iterator[np.ndarray]:
-        with self._lock:
-            if name not in self._arrays:
-                self.put(name, _aligned_table(shape))
         yield self.get(name)[0]
 
     def joined(self, name: str, shape: tuple[int, ...], shards: Sequence[slice]) -> np.ndarray:

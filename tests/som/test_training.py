@@ -81,6 +81,19 @@ def test_the_two_stage_search_nearly_always_finds_the_best_cell(metric):
     assert (training.cells == best).mean() > 0.93
 
 
+def test_a_thin_copy_of_the_samples_changes_nothing(monkeypatch):
+    def cells():
+        training = Watched(twins.topical_bags(3000), Recipe(26, 26, epochs=6), block_rows=700)
+        reports = list(training.epochs())
+        return training.cells.tolist(), reports[0].snippets, "_thin" in vars(training)
+
+    monkeypatch.setattr("spatialspark.som.schedule.SAMPLE_PER_CELL", 1)
+    thin = cells()
+    monkeypatch.setattr("spatialspark.som.training.THIN_SHARE", 0)
+    assert thin[1:] == (pytest.approx(56, abs=2), True)
+    assert cells() == (*thin[:2], False)
+
+
 def test_resuming_from_the_cells_gives_the_same_map():
     bags, recipe = twins.topical_bags(3000), Recipe(26, 26, epochs=6)
     whole = Watched(bags, recipe)
