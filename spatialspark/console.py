@@ -1,6 +1,7 @@
 """Messages and progress on standard error: bars on a terminal, plain lines in a log."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -15,6 +16,12 @@ _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft
 
 def say(message: str) -> None:
     _console.print(message)
+
+
+def describe_dropped(dropped: Counter[str]) -> str:
+    """Return a sentence to append, with each reason's count."""
+    counts = [f"{count:,} {reason}" for reason, count in dropped.most_common()]
+    return f" Dropped: {'; '.join(counts)}." if counts else ""
 
 
 @contextmanager

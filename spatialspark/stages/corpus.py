@@ -18,6 +18,7 @@ from scipy.sparse import csr_array
 
 from spatialspark import console
 from spatialspark.config.maps import CorpusSettings
+from spatialspark.console import describe_dropped
 from spatialspark.corpus import files, pieces, snippets, vocabulary
 from spatialspark.corpus.reading import read_articles
 from spatialspark.errors import UserError
@@ -71,7 +72,9 @@ def build_corpus(job: "Job", inputs: Sequence[str], out: str | Path) -> None:
         stage.facts.update(snippets=kept, words=len(words), dropped=dict(sorted(dropped.items())))
         stage.run.log_metrics({"snippets": kept, "words": len(words)})
         stage.run.log_metrics({f"dropped/{reason}": count for reason, count in dropped.items()})
-        console.say(f"corpus: {kept:,} snippets over {len(words):,} words.{_describe(dropped)}")
+        console.say(
+            f"corpus: {kept:,} snippets over {len(words):,} words.{describe_dropped(dropped)}"
+        )
 
 
 def _parse(settings: CorpusSettings, scratch: Path, task: tuple[int, list[pieces.Piece]]) -> Tally:
@@ -101,7 +104,7 @@ def _choose_words(tally: Tally, settings: CorpusSettings, own_words: set[str] | 
     if not tally.snippets:
         raise UserError(
             f"The input holds no paragraph of corpus.min_words={settings.min_words} words or more."
-            + _describe(tally.dropped)
+            + describe_dropped(tally.dropped)
         )
     if own_words is None:
         words = vocabulary.most_frequent(
@@ -130,8 +133,3 @@ def _renumber(scratch: Path, folder: Path, name: str) -> int:
         # Transposing twice sorts each bag, several times quicker than `sort_indices`.
         files.write_bags(bags[kept].tocsc().tocsr(), articles[kept], folder / "bags" / name)
     return int(kept.sum())
-
-
-def _describe(dropped: Counter[str]) -> str:
-    counts = [f"{count:,} {reason}" for reason, count in dropped.most_common()]
-    return f" Dropped: {'; '.join(counts)}." if counts else ""
