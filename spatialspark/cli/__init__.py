@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import typer
 
-from spatialspark.cli import download, maps, pipeline, templates
+from spatialspark.cli import download, maps, pipeline, questions, templates
 from spatialspark.errors import UserError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (pipeline, maps, templates, download):
+for group in (pipeline, maps, templates, questions, download):
     app.add_typer(group.app)
 
 

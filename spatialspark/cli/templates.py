@@ -1,7 +1,6 @@
-"""Commands that build and query spatial templates."""
+"""Commands that run the stages of spatial templates."""
 
-import json
-from pathlib import Path
+import itertools
 from typing import Annotated
 
 import typer
@@ -12,10 +11,6 @@ app = typer.Typer()
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A model's folder or MLflow URI.")]
 Relations = Annotated[str, typer.Argument(help="A folder that `relations` wrote.")]
-Picture = Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as PNG or SVG.")]
-Side = Annotated[
-    str | None, typer.Option(metavar="left|right", help="Where a mirrored model puts the object.")
-]
 
 
 @app.command()
@@ -44,31 +39,25 @@ def train_templates(
 
 
 @app.command()
-def predict(
+def experiment(config: Config = None, overrides: Overrides = None) -> None:
+    """Run the experiments of the spatial-templates paper, for comparison in MLflow."""
+    with start_job(config, overrides) as job:
+        from spatialspark.stages.experiment import run_experiment
+
+        print((run_experiment(job) / "report.md").read_text(encoding="utf-8"))
+
+
+@app.command()
+def score(
     source: Model,
-    subject: str,
-    relation: str,
-    thing: Annotated[str, typer.Argument(metavar="OBJECT")],
-    box: Annotated[
-        tuple[float, float, float, float] | None,
-        typer.Option(metavar="X Y W H", help="The subject's box, as fractions of the image."),
-    ] = None,
-    side: Side = None,
-    picture: Picture = None,
+    relations: Relations,
+    out: Out = "out/audit",
+    config: Config = None,
+    overrides: Overrides = None,
 ) -> None:
-    """Show where the object of a triplet is, as JSON."""
-    import pandas as pd
+    """Rank annotations by how implausible their boxes are, to find mistakes."""
+    with start_job(config, overrides) as job:
+        from spatialspark.stages.audit import audit_relations
 
-    from spatialspark.relations.schema import ROLES, SUBJECT_BOX
-    from spatialspark.templates.model import SpatialTemplates
-
-    model = SpatialTemplates.load(source)
-    frame = pd.DataFrame([(subject, relation, thing)], columns=ROLES)
-    if box:
-        frame[SUBJECT_BOX] = [box]
-    found = model.subject_boxes(frame).astype(float).join(model.predict(frame, side)).round(4)
-    print(json.dumps(frame[ROLES].join(found).iloc[0].to_dict(), indent=2, ensure_ascii=False))
-    if picture:
-        from spatialspark.templates.pictures import draw_templates
-
-        draw_templates(model, frame, picture, side)
+        with audit_relations(job, source, relations, out).open(encoding="utf-8") as ranking:
+            print("".join(itertools.islice(ranking, 11)), end="")

@@ -1,7 +1,7 @@
 """Settings of the stages that turn annotated images into spatial templates."""
 
 from dataclasses import fields, replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
@@ -9,8 +9,9 @@ from spatialspark.config.section import OneOrMore, Section
 from spatialspark.templates.recipe import RECIPES, Recipe
 
 _AnyCase = BeforeValidator(lambda name: name.lower() if isinstance(name, str) else name)
-Model = Annotated[Literal["reg", "pix"], _AnyCase]
+Model = Annotated[Literal["reg", "pix", "mix"], _AnyCase]
 Embedding = Annotated[Literal["glove", "random", "onehot", "map"], _AnyCase]
+TestSet = Literal["implicit", "explicit", "triplets", "words"]
 
 
 class RelationsSettings(Section):
@@ -38,3 +39,16 @@ class TemplatesSettings(Section):
     def recipe(self, model: str) -> Recipe:
         names = {field.name for field in fields(Recipe)} - {"model"}
         return replace(RECIPES[model], **self.model_dump(include=names, exclude_none=True))
+
+
+class ExperimentSettings(Section):
+    sets: OneOrMore[TestSet] = Field(get_args(TestSet), min_length=1)
+    models: OneOrMore[Model] = Field(("reg", "pix"), min_length=1)
+    embeddings: OneOrMore[Embedding] = Field(("glove", "random", "onehot"), min_length=1)
+    train_vectors: OneOrMore[bool] = Field((False,), min_length=1)
+    folds: int = Field(10, ge=2, le=100)
+    fold_by: Literal["image", "row"] = "image"
+    phrases: bool = True
+    held_out_triplets: str | None = None
+    held_out_words: str | None = None
+    pictures: tuple[tuple[str, str, str], ...] = ()

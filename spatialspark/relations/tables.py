@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -21,6 +22,7 @@ SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # lines
 MAX_LINE = 2**20  # characters
 BLOCK_ROWS = 2**17
+ALIASES = {"subj": "subject", "rel": "relation", "predicate": "relation", "obj": "object"}
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _FORMULA = r"^([=+\-@\t\r])"
@@ -57,11 +59,17 @@ def numbers(table: pa.Table, name: str, file: Path) -> np.ndarray:
     return column.cast(pa.float64(), safe=False).to_numpy()
 
 
-def write_csv(table: pa.Table, stream: IO[bytes], header: bool = True) -> None:
+def save_csv(frame: pd.DataFrame, file: Path) -> None:
+    with file.open("wb") as stream:
+        write_csv(frame, stream)
+
+
+def write_csv(frame: pd.DataFrame, stream: IO[bytes], header: bool = True) -> None:
     """Write CSV in which no text can run as a formula in a spreadsheet."""
+    table = pa.Table.from_pandas(frame, preserve_index=False)
     columns = [
-        pc.replace_substring_regex(column, _FORMULA, r"'\1")
-        if pa.types.is_string(column.type)
+        pc.replace_substring_regex(column.cast(pa.string()), _FORMULA, r"'\1")
+        if pa.types.is_string(column.type) or pa.types.is_dictionary(column.type)
         else column
         for column in table.columns
     ]
@@ -127,7 +135,8 @@ def _find_header(lines: list[str], required: Sequence[str]) -> tuple[int, str, l
 
 
 def _key(name: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    key = "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    return ALIASES.get(key, key)
 
 
 def _find_columns(

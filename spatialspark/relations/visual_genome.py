@@ -1,13 +1,14 @@
 """Visual Genome's `relationships.json`, read an image at a time, in versions 1.0 to 1.4."""
 
-import codecs
+import io
+import json
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import ijson
 import pandas as pd
 
 from spatialspark.errors import UserError
@@ -17,7 +18,11 @@ from spatialspark.relations.tables import BLOCK_ROWS
 
 Sizes = Mapping[str, tuple[float, float]]
 
+CHUNK = 2**20  # characters
+MAX_IMAGE = 2**26  # characters of one image's annotations
 NO_SYNSET = "without a synset"
+
+_OPENING, _COMMA = re.compile(r"\s*\[\s*(?=\{)"), re.compile(r"\s*,\s*(?=\{)")
 
 
 def is_json(file: Path) -> bool:
@@ -76,19 +81,32 @@ def read_relations(
 
 
 def _images(file: Path) -> Iterator[dict[str, Any]]:
+    """Yield the objects of one JSON array, holding only a few of them as text at a time."""
+    decoder, before = json.JSONDecoder(), _OPENING
     with streams.open_bytes(file) as stream:
-        unmarked = codecs.EncodedFile(stream, "utf-8", "utf-8-sig")
-        image = None
-        try:
-            for image in ijson.items(unmarked, "item", use_float=True):
-                if not isinstance(image, dict):
-                    break
-                yield image
-        except ijson.JSONError as error:
-            cause = str(error).splitlines()[0][:100]
-            raise UserError(f"{file} is cut short or is not JSON: {cause}") from None
-    if not isinstance(image, dict):
-        raise UserError(f"{file} is not a list of images, as Visual Genome's files are.")
+        reader = io.TextIOWrapper(stream, "utf-8-sig")
+        text, place = reader.read(CHUNK), 0
+        if not _OPENING.match(text):
+            raise UserError(f"{file} is not a list of images, as Visual Genome's files are.")
+        while True:
+            try:
+                if not (gap := before.match(text, place)):
+                    raise ValueError("no image follows")
+                image, place = decoder.raw_decode(text, gap.end())
+            except RecursionError:
+                raise UserError(f"{file} is nested too deeply to be Visual Genome's.") from None
+            except ValueError:  # the text may only have run out
+                text, place = text[place:], 0
+                if len(text) < MAX_IMAGE and (more := reader.read(max(CHUNK, len(text)))):
+                    text += more
+                    continue
+                if text.strip() == "]":
+                    return
+                raise UserError(
+                    f"{file} is cut short or is not JSON, from {text[:60]!r}."
+                ) from None
+            before = _COMMA
+            yield image
 
 
 def _image_id(image: Mapping[str, Any]) -> str:
@@ -112,5 +130,5 @@ def _box(thing: Mapping[str, Any]) -> list[float]:
 def _number(value: Any) -> float:
     try:
         return math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         return math.nan

@@ -38,14 +38,16 @@ def build_relations(job: "Job", inputs: Sequence[str], out: str | Path) -> None:
         kept = sum((kept for kept, _ in results), Counter[str]())
         dropped = sum((dropped for _, dropped in results), Counter[str]())
         if not kept["rows"]:
-            raise UserError(f"{', '.join(inputs)} holds no relations.{_describe(dropped)}")
+            raise UserError(
+                f"{', '.join(inputs)} holds no relations.{console.describe_dropped(dropped)}"
+            )
 
         counts = {"rows": kept["rows"], "held_out": kept["held_out"]}
         stage.facts.update(counts, dropped=dict(sorted(dropped.items())))
         stage.run.log_metrics(counts | {f"dropped/{why}": rows for why, rows in dropped.items()})
         console.say(
             f"relations: {kept['rows']:,} rows, {kept['held_out']:,} of them held out."
-            + _describe(dropped)
+            + console.describe_dropped(dropped)
         )
 
 
@@ -90,11 +92,6 @@ def _convert(
         )
         raise UserError(
             f"{faulty:,} of the {total:,} rows of {source.file} cannot be used."
-            f"{_describe(dropped)} {advice}"
+            f"{console.describe_dropped(dropped)} {advice}"
         )
     return kept, dropped
-
-
-def _describe(dropped: Counter[str]) -> str:
-    counts = [f"{count:,} {reason}" for reason, count in dropped.most_common()]
-    return f" Dropped: {'; '.join(counts)}." if counts else ""

@@ -4,7 +4,7 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,6 @@ import pandas as pd
 from spatialspark import console
 from spatialspark.errors import UserError
 from spatialspark.relations import store
-from spatialspark.relations.schema import ROLES
 from spatialspark.runtime import horovod, petastorm, storage
 from spatialspark.stages.word_vectors import VectorSource
 from spatialspark.templates import embeddings, metrics, network, typical
@@ -60,7 +59,7 @@ def train_templates(
     vectors = VectorSource.find(wanted.vectors, [wanted.embedding])
     inputs = {"relations": (str(relations), manifest["digest"]), **vectors.inputs}
     own = wanted.model_dump(include={"embedding", "vocabulary_size", "workers"})
-    settings = {"seed": seed, "templates": own | asdict(recipe) | {"hidden": list(recipe.hidden)}}
+    settings = {"seed": seed, "templates": own | recipe.as_settings()}
 
     name = f"train-templates {recipe.model}"
     with job.stage(name, TEMPLATES, storage.locate(out), settings, inputs) as stage:
@@ -151,8 +150,8 @@ def train_rank(work: Assignment, ranks: horovod.Ranks) -> tuple[Weights, History
     from spatialspark.templates.training import Trainer  # only executors load TensorFlow
 
     examples = Examples.from_columns(petastorm.read_shard(work.shards, ranks.rank, ranks.size))
-    trainer, history = Trainer(work.recipe, work.weights, ranks), []
-    for epoch in trainer.fit(examples, work.seed):
+    trainer, history = Trainer(work.recipe, work.weights, work.seed, ranks), []
+    for epoch in trainer.fit(examples):
         if epoch.rows != work.rows:
             raise RuntimeError(f"The ranks read {epoch.rows:,} of the {work.rows:,} rows.")
         history.append({"loss": epoch.loss, "rows_per_second": epoch.rows / epoch.seconds})
@@ -186,7 +185,6 @@ def _showing(file: Path, epochs: int) -> Iterator[None]:
 def _log_picture(stage: "Stage", model: SpatialTemplates, triplets: pd.DataFrame) -> None:
     from spatialspark.templates import pictures
 
-    frequent = triplets.sort_values("count", ascending=False, kind="stable")
     file = storage.temporary_folder() / "templates.png"
-    pictures.draw_templates(model, frequent.drop_duplicates("relation")[ROLES][:PICTURED], file)
+    pictures.draw_templates(model, typical.most_frequent(triplets, PICTURED), file)
     stage.run.log_file(file)

@@ -44,17 +44,19 @@ def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def spans(boxes: np.ndarray, resolution: int) -> np.ndarray:
-    """Return which columns and which rows of a grid have their centres in each box.
+    """Return which columns, then which rows, of a grid have their centres in each box.
 
     A box thinner than a cell counts as one cell thick, so that none vanishes.
     """
-    centres = np.arange(resolution, dtype=np.float32) + 0.5
-    offset = centres - resolution * boxes[..., :2, None].clip(0, 1 - 1e-6)
-    reach = np.maximum(resolution * boxes[..., 2:, None], 0.5)
-    return (-reach < offset) & (offset <= reach)
+    centre = resolution * boxes[..., :2].clip(0, 1 - 1e-6)
+    reach = np.maximum(resolution * boxes[..., 2:], 0.5)
+    first, stop = (np.floor(centre + side + 0.5).clip(0, resolution) for side in (-reach, reach))
+    before = np.tri(resolution + 1, resolution, -1, bool)  # row n marks the cells before n
+    return before.take(stop.astype(int), axis=0) & ~before.take(first.astype(int), axis=0)
 
 
 def masks(boxes: np.ndarray, resolution: int) -> np.ndarray:
     """Return the cells of each box, by row and column."""
-    covered = spans(boxes, resolution)
-    return covered[..., 1, :, None] & covered[..., 0, None, :]
+    columns, rows = np.moveaxis(spans(boxes, resolution), -2, 0)
+    cells = np.tile(columns, resolution) & rows.repeat(resolution, -1)  # quicker than broadcasting
+    return cells.reshape(*boxes.shape[:-1], resolution, resolution)

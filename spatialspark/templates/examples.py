@@ -23,7 +23,7 @@ class Examples:
         """Number the rows' words, leaving out each row that has one outside the vocabulary."""
         codes = [pd.Categorical(rows[role], vocabulary[role]).codes for role in ROLES]
         words = np.stack(codes, axis=1).astype(np.int32)
-        return cls(words, *true_boxes(rows))[words.min(axis=1) >= 0]
+        return cls(words, *boxes_of(rows))[words.min(axis=1) >= 0]
 
     @classmethod
     def from_columns(cls, columns: Mapping[str, np.ndarray]) -> "Examples":
@@ -43,15 +43,17 @@ class Examples:
     def flipped(self, where: np.ndarray) -> "Examples":
         return Examples(self.words, boxes.flip(self.subject, where), boxes.flip(self.object, where))
 
-    def mirrored(self) -> "Examples":
-        """Put every object on the right of its subject, as the paper does."""
-        return self.flipped(on_the_left(self.subject, self.object))
 
+def boxes_of(rows: pd.DataFrame, mirror: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """Return the boxes of the rows' subjects and objects.
 
-def true_boxes(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Return the boxes of the rows' subjects and objects."""
-    subject, thing = (rows[names].to_numpy(np.float32) for names in (SUBJECT_BOX, OBJECT_BOX))
-    return boxes.from_corner(subject), boxes.from_corner(thing)
+    To `mirror` is to put every object on the right of its subject, as the paper does.
+    """
+    subject, thing = (
+        boxes.from_corner(rows[names].to_numpy(np.float32)) for names in (SUBJECT_BOX, OBJECT_BOX)
+    )
+    left = on_the_left(subject, thing) & mirror
+    return boxes.flip(subject, left), boxes.flip(thing, left)
 
 
 def on_the_left(subject: np.ndarray, thing: np.ndarray) -> np.ndarray:

@@ -18,10 +18,11 @@ class Reg:
     subject: np.ndarray
 
     width: ClassVar[int] = 4
+    chunk: ClassVar[int] = 1024  # rows to work on at a time, so that they stay in the cache
 
     @staticmethod
-    def features(subject: np.ndarray) -> np.ndarray:
-        """Return what the network is told about the subject's box."""
+    def features(subject: np.ndarray, reflected: np.ndarray) -> np.ndarray:
+        """Return what the network is told of the subject's box, and of its being a mirror image."""
         return subject
 
     @staticmethod
@@ -49,7 +50,7 @@ class Pix(Reg):
 
     @staticmethod
     def targets(subject: np.ndarray, truth: np.ndarray) -> np.ndarray:
-        return boxes.spans(truth, GRID).astype(np.float32)
+        return boxes.masks(truth, GRID).reshape(len(truth), -1).view(np.uint8)
 
     def best(self) -> np.ndarray:
         """Return the box around the cells that are at least half as hot as the hottest."""

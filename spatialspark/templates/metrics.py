@@ -1,11 +1,13 @@
 """The paper's metrics."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from spatialspark.templates import boxes
-from spatialspark.templates.examples import on_the_left, true_boxes
-from spatialspark.templates.heads import GRID
+from spatialspark.templates.examples import boxes_of
+from spatialspark.templates.heads import GRID, Reg
 from spatialspark.templates.model import SpatialTemplates
 
 NAMES = {
@@ -24,26 +26,34 @@ def evaluate(model: SpatialTemplates, rows: pd.DataFrame) -> dict[str, float]:
 
     As in the paper, a mirrored model is told each object's side and scored on the mirrored rows.
     """
-    subject, truth = true_boxes(rows)
-    sides = np.where(on_the_left(subject, truth), "left", "right") if model.mirrored else None
-    questions = model.ask(rows, sides)
-    truth = boxes.flip(truth, questions.left)
-    mean = model.apply(questions, lambda templates, _: templates.mean())
-    scores = of_centres(mean, truth, subject)
-    if model.kind != "pix":
-        best = model.apply(questions, lambda templates, _: templates.best())
-        scores |= {"r2": r2(mean, truth), "iou": hits(best, truth)}
-    if model.kind != "reg":
-        heat = model.apply(questions, lambda templates, _: templates.heatmap(GRID))
+    subject, truth = boxes_of(rows)
+    questions = model.ask(rows).facing(truth, model.mirrored)
+    return measure(
+        model.kind,
+        lambda read: model.apply(questions, lambda templates, _: read(templates)),
+        subject,
+        boxes.flip(truth, questions.left),
+    )
+
+
+def measure(
+    kind: str,
+    apply: Callable[[Callable[[Reg], np.ndarray]], np.ndarray],
+    subject: np.ndarray,
+    truth: np.ndarray,
+) -> dict[str, float]:
+    """Return the metrics that suit a kind of model. `apply` reads something from its templates."""
+    mean = apply(lambda templates: templates.mean())
+    accuracy, f1 = macro_scores(mean[:, 1] > subject[:, 1], truth[:, 1] > subject[:, 1])
+    r_x, r_y = (pearson(mean[:, axis], truth[:, axis]) for axis in (0, 1))
+    scores = {"acc_y": accuracy, "f1_y": f1, "r_x": r_x, "r_y": r_y}
+    if kind != "pix":
+        scores["r2"] = r2(mean, truth)
+        scores["iou"] = hits(apply(lambda templates: templates.best()), truth)
+    if kind != "reg":
+        heat = apply(lambda templates: templates.heatmap(GRID))
         scores["px_acc"] = pixel_accuracy(heat, boxes.masks(truth, GRID))
     return scores
-
-
-def of_centres(predicted: np.ndarray, truth: np.ndarray, subject: np.ndarray) -> dict[str, float]:
-    """Return the metrics that need no size."""
-    accuracy, f1 = macro_scores(predicted[:, 1] > subject[:, 1], truth[:, 1] > subject[:, 1])
-    r_x, r_y = (pearson(predicted[:, axis], truth[:, axis]) for axis in (0, 1))
-    return {"acc_y": accuracy, "f1_y": f1, "r_x": r_x, "r_y": r_y}
 
 
 def hits(predicted: np.ndarray, truth: np.ndarray) -> float:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,13 @@ from spatialspark.relations.schema import OBJECT_BOX, ROLES, SUBJECT_BOX
 from spatialspark.templates import boxes, network
 from spatialspark.templates.examples import Vocabulary
 from spatialspark.templates.heads import GRID, Reg
+from spatialspark.templates.mixture import Mix
 from spatialspark.templates.network import HEADS, Weights
 from spatialspark.templates.questions import Lexicon, Questions, read_boxes, require
 from spatialspark.templates.typical import TypicalBoxes
 from spatialspark.templates.vectors import WordVectors
 
 TEMPLATES = Format("spatial templates model", 1)
-CHUNK = 1024  # rows whose activations stay in the cache
 BAD_BOX = "The {}'s box must be its left, top, width and height, as fractions of the image."
 
 
@@ -85,9 +86,16 @@ class SpatialTemplates:
     def __repr__(self) -> str:
         return f"<SpatialTemplates {self.kind}, trained on {len(self.typical.triplets):,} triplets>"
 
-    def predict(self, frame: pd.DataFrame, side: str | None = None) -> pd.DataFrame:
-        """Return the best box of each row's object, within the image."""
-        found = self._boxes(self._ask_aloud(frame, side), lambda templates: templates.best())
+    def predict(
+        self, frame: pd.DataFrame, side: str | None = None, mean: bool = False
+    ) -> pd.DataFrame:
+        """Return the best box of each row's object, or a `mix` model's mean box."""
+        if mean:
+            self.require_mix("A mean box")
+        questions = self._ask_aloud(frame, side)
+        found = self._boxes(
+            questions, lambda templates: templates.mean() if mean else templates.best()
+        )
         return pd.DataFrame(found, frame.index, OBJECT_BOX)
 
     def answer(self, frame: pd.DataFrame, side: str | None = None) -> pd.DataFrame:
@@ -100,20 +108,51 @@ class SpatialTemplates:
         self, frame: pd.DataFrame, resolution: int = GRID, side: str | None = None
     ) -> np.ndarray:
         """Return the probability that the object covers each cell, by row of `frame`, y and x."""
-        if not 1 <= resolution <= 4096:
-            raise UserError("A heat map's resolution must be between 1 and 4096.")
+        if not 1 <= resolution <= 1024:
+            raise UserError("A heat map's resolution must be between 1 and 1024.")
         questions = self._ask_aloud(frame, side)
         heat = self.apply(questions, lambda templates, _: templates.heatmap(resolution))
         heat[questions.left] = heat[questions.left, :, ::-1]
         heat[questions.problems != ""] = np.nan
         return heat
 
+    def sample(
+        self, frame: pd.DataFrame, count: int, seed: int = 0, side: str | None = None
+    ) -> np.ndarray:
+        """Draw boxes from a `mix` model, by row of `frame`, draw and (left, top, width, height)."""
+        self.require_mix("Sampling")
+        if count < 1:
+            raise UserError("The count of samples must be at least 1.")
+        random = np.random.default_rng(seed)
+        return self._boxes(self._ask_aloud(frame, side), lambda mix: mix.sample(count, random))
+
+    def log_likelihood(self, frame: pd.DataFrame) -> np.ndarray:
+        """Return a `mix` model's log density of the boxes in `object_x` to `object_h`."""
+        return self.judge(frame, Mix.log_likelihood)
+
+    def judge(
+        self, frame: pd.DataFrame, how: Callable[[Mix, np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        """Return what a method of `Mix` says of each row's object, or NaN if it has no answer."""
+        self.require_mix("A likelihood")
+        truth, _, sound = read_boxes(frame, OBJECT_BOX)
+        questions = self.ask(frame.drop(columns="side", errors="ignore")).facing(
+            truth, self.mirrored
+        )
+        truth = boxes.flip(truth, questions.left)
+        found = self.apply(questions, lambda mix, rows: how(mix, truth[rows]))
+        return np.where(sound & (questions.problems == ""), found, np.nan)
+
+    def require_mix(self, what: str) -> None:
+        if self.kind != "mix":
+            raise UserError(f"{what} needs templates.model=mix, and this model is {self.kind}.")
+
     def subject_boxes(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Return the subjects' boxes that the answers assume: those given, or typical ones."""
         found = boxes.to_corner(self._ask_aloud(frame, None).subject)
         return pd.DataFrame(found, frame.index, SUBJECT_BOX)
 
-    def ask(self, frame: pd.DataFrame, side: str | np.ndarray | None = None) -> Questions:
+    def ask(self, frame: pd.DataFrame, side: str | None = None) -> Questions:
         """Turn rows into the network's inputs."""
         require(frame, ROLES)
         words = [self._lexicon.look_up(frame[role], role) for role in ROLES]
@@ -131,15 +170,15 @@ class SpatialTemplates:
         left = self._on_the_left(frame.get("side") if side is None else side)
         return Questions(words, subject, np.broadcast_to(left, len(frame)), problems)
 
-    def apply(self, questions: Questions, read: Callable[[Reg, slice], np.ndarray]) -> np.ndarray:
+    def apply(self, questions: Questions, read: Callable[[Any, slice], np.ndarray]) -> np.ndarray:
         """Join what `read` makes of each chunk's templates, which are mirrored where `left`."""
         return np.concatenate([read(*chunk) for chunk in self._templates(questions)])
 
     def _templates(self, questions: Questions) -> Iterator[tuple[Reg, slice]]:
         head, subject = HEADS[self.kind], boxes.flip(questions.subject, questions.left)
-        for start in range(0, max(len(subject), 1), CHUNK):
-            rows = slice(start, start + CHUNK)
-            features = head.features(subject[rows])
+        for start in range(0, max(len(subject), 1), head.chunk):
+            rows = slice(start, start + head.chunk)
+            features = head.features(subject[rows], np.zeros_like(questions.left[rows]))
             outputs = network.forward(self.weights, questions.terms(rows), features)
             yield head(outputs, subject[rows]), rows
 
@@ -147,7 +186,7 @@ class SpatialTemplates:
     def _lexicon(self) -> Lexicon:
         return Lexicon(self.weights, self.vocabulary, self.source)
 
-    def _on_the_left(self, side: str | np.ndarray | pd.Series | None) -> np.ndarray:
+    def _on_the_left(self, side: str | pd.Series | None) -> np.ndarray:
         if side is None:
             return np.array(False)
         if not self.mirrored:
@@ -170,7 +209,7 @@ class SpatialTemplates:
             warnings.warn(message, stacklevel=3)
         return questions
 
-    def _boxes(self, questions: Questions, choose: Callable[[Reg], np.ndarray]) -> np.ndarray:
+    def _boxes(self, questions: Questions, choose: Callable[[Any], np.ndarray]) -> np.ndarray:
         found = self.apply(questions, lambda templates, _: boxes.clip(choose(templates)))
         found = boxes.to_corner(boxes.flip(found, questions.left)).astype(float)
         found[questions.problems != ""] = np.nan

@@ -17,11 +17,12 @@ import numpy as np
 from spatialspark.relations.schema import ROLES
 from spatialspark.templates.embeddings import Embedding
 from spatialspark.templates.heads import Pix, Reg
+from spatialspark.templates.mixture import Mix
 from spatialspark.templates.recipe import Recipe
 
 Weights = dict[str, np.ndarray]
 
-HEADS: dict[str, type[Reg]] = {"reg": Reg, "pix": Pix}
+HEADS: dict[str, type[Reg]] = {"reg": Reg, "pix": Pix, "mix": Mix}
 
 
 def initial_weights(recipe: Recipe, embedding: Embedding, seed: int) -> Weights:
@@ -35,7 +36,7 @@ def initial_weights(recipe: Recipe, embedding: Embedding, seed: int) -> Weights:
 
     vectors = embedding.vectors
     sizes = [vectors[r].shape[1] if vectors else len(embedding.vocabulary[r]) for r in ROLES]
-    features = head.features(np.ones((1, 4), np.float32)).shape[1]
+    features = head.features(np.ones((1, 4), np.float32), np.zeros(1, bool)).shape[1]
     first = np.split(kernel(sum(sizes) + features, widths[0]), np.cumsum(sizes))
     weights = dict(zip([*ROLES, "kernel0"], first, strict=True))
     weights |= {f"{role}_vectors": matrix for role, matrix in vectors.items()}

@@ -1,7 +1,7 @@
 """Pictures of templates, in the manner of the paper's Figure 3."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -34,6 +34,15 @@ def draw_templates(
     draw_row(model, frame, panels, side)
     for panel in panels[len(frame) :]:
         panel.remove()
+    save(figure, file)
+
+
+def draw_scene(scene: Mapping[str, Sequence[float]], file: str | Path) -> None:
+    """Draw named boxes, each its left, top, width and height."""
+    figure, (panel,) = new_figure(1, 1, inches=5)
+    for number, (name, box) in enumerate(scene.items()):
+        outline(panel, box, f"C{number}")
+        panel.text(box[0] + 0.008, box[1] + 0.008, name, c=f"C{number}", va="top", parse_math=False)
     save(figure, file)
 
 

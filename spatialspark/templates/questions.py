@@ -1,7 +1,7 @@
 """A user's frame as a network's inputs, with the reason for each row that cannot be answered."""
 
 import difflib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from spatialspark.errors import UnknownWordError, UserError
 from spatialspark.relations.schema import ROLES, normalise
 from spatialspark.templates import boxes, network
-from spatialspark.templates.examples import Vocabulary
+from spatialspark.templates.examples import Vocabulary, on_the_left
 from spatialspark.templates.network import Weights
 from spatialspark.templates.vectors import WordVectors
 
@@ -78,6 +78,10 @@ class Questions:
     subject: np.ndarray
     left: np.ndarray  # where a mirrored model is to put the object on the left
     problems: np.ndarray  # empty text where there is none
+
+    def facing(self, truth: np.ndarray, mirrored: bool) -> "Questions":
+        """Tell a mirrored model which side each object is really on."""
+        return replace(self, left=on_the_left(self.subject, truth) & mirrored)
 
     def terms(self, rows: slice) -> np.ndarray:
         subject, relation, thing = (words.terms[words.codes[rows]] for words in self.words)

@@ -1,30 +1,22 @@
-"""Training in TensorFlow, hundreds of steps to one call of an XLA loop.
-
-The compiled functions take the weights as arguments and hold no state, so one compilation serves
-every fold and every seed.
-"""
+"""Training one copy of a model, alone or as one of several ranks."""
 
 import math
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 import tensorflow as tf
 
 from spatialspark.errors import UserError
-from spatialspark.relations.schema import ROLES
-from spatialspark.templates import network
-from spatialspark.templates.examples import Examples
+from spatialspark.templates.examples import Examples, on_the_left
 from spatialspark.templates.network import HEADS, Weights
 from spatialspark.templates.recipe import Recipe
-
-Tensors = dict[str, tf.Tensor]
+from spatialspark.templates.steps import Batches, State, Steps, Tensors
 
 BLOCK_ROWS = 2**14  # handed to the compiled loop at a time
-EPSILON = 1e-7
 
 
 class Peers(Protocol):
@@ -46,90 +38,11 @@ class Alone:
         return values
 
 
-class Batches(NamedTuple):
-    """Arrays by step and row."""
-
-    words: np.ndarray
-    features: np.ndarray
-    targets: np.ndarray
-    shares: np.ndarray  # of the step's loss; zero where a row only pads its batch
-
-
-class State(NamedTuple):
-    weights: Tensors
-    squares: Tensors  # the optimiser's running mean of squared gradients
-
-
 @dataclass(frozen=True)
 class Epoch:
     loss: float
     rows: int  # of all ranks
     seconds: float
-
-
-def _reg_loss(outputs: tf.Tensor, truth: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_mean(tf.square(outputs - truth), axis=1)
-
-
-def _pix_loss(outputs: tf.Tensor, spans: tf.Tensor) -> tf.Tensor:
-    mask = tf.reshape(spans[:, 1, :, None] * spans[:, 0, None, :], tf.shape(outputs))
-    return tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(mask, outputs), axis=1)
-
-
-LOSSES = {"reg": _reg_loss, "pix": _pix_loss}
-
-
-class Steps:
-    """The compiled functions of one kind of model."""
-
-    def __init__(self, model: str) -> None:
-        self._row_loss = LOSSES[model]
-        compiled = tf.function(jit_compile=True, autograph=False)
-        self.loss = compiled(self._loss)
-        self.gradients = compiled(self._gradients)
-        self.update = compiled(self._update)
-        self.run = compiled(self._run)
-
-    def _loss(self, weights: Tensors, batch: Batches) -> tf.Tensor:
-        values = batch.features @ weights["kernel0"] + weights["bias0"]
-        for column, role in enumerate(ROLES):
-            if (vectors := weights.get(f"{role}_vectors")) is None:
-                values += tf.gather(weights[role], batch.words[:, column])
-            else:
-                values += tf.gather(vectors, batch.words[:, column]) @ weights[role]
-        for layer in range(1, network.depth(weights)):
-            values = tf.nn.relu(values) @ weights[f"kernel{layer}"] + weights[f"bias{layer}"]
-        return tf.reduce_sum(batch.shares * self._row_loss(values, batch.targets))
-
-    def _gradients(
-        self, weights: Tensors, frozen: Tensors, batch: Batches
-    ) -> tuple[tf.Tensor, Tensors]:
-        with tf.GradientTape() as tape:
-            tape.watch(weights)
-            loss = self._loss(weights | frozen, batch)
-        return loss, tf.nest.map_structure(tf.convert_to_tensor, tape.gradient(loss, weights))
-
-    def _update(self, state: State, gradients: Tensors, rate: tf.Tensor) -> State:
-        """Take a step of RMSprop, with the constants of Keras."""
-        weights, squares = {}, {}
-        for name, gradient in gradients.items():
-            squares[name] = 0.9 * state.squares[name] + 0.1 * tf.square(gradient)
-            step = gradient * tf.math.rsqrt(squares[name] + EPSILON)
-            weights[name] = state.weights[name] - rate * step
-        return State(weights, squares)
-
-    def _run(
-        self, state: State, frozen: Tensors, batches: Batches, rates: tf.Tensor, count: tf.Tensor
-    ) -> tuple[State, tf.Tensor]:
-        """Train on the first `count` batches. Fixed shapes mean that it is compiled once."""
-
-        def step(index: tf.Tensor, state: State, total: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            batch = Batches(*(tf.gather(array, index) for array in batches))
-            loss, gradients = self._gradients(state.weights, frozen, batch)
-            return index + 1, self._update(state, gradients, rates[index]), total + loss
-
-        _, state, total = tf.while_loop(lambda index, *_: index < count, step, (0, state, 0.0))
-        return state, total
 
 
 _steps = lru_cache(Steps)
@@ -138,28 +51,36 @@ _steps = lru_cache(Steps)
 class Trainer:
     """One rank's copy of a model. Every rank starts from the same `weights`."""
 
-    def __init__(self, recipe: Recipe, weights: Weights, peers: Peers | None = None) -> None:
+    def __init__(
+        self, recipe: Recipe, weights: Weights, seed: int, peers: Peers | None = None
+    ) -> None:
         self.recipe, self.peers = recipe, peers or Alone()
         self._steps = _steps(recipe.model)
+        self._random = np.random.default_rng([seed, self.peers.rank])
+        self._widths = [1, 1, 1]
         trained = {name: tf.constant(array) for name, array in weights.items()}
         frozen = [] if recipe.train_vectors else [n for n in weights if n.endswith("_vectors")]
         self._frozen = {name: trained.pop(name) for name in frozen}
-        self._state = State(trained, tf.nest.map_structure(tf.zeros_like, trained))
+        zeros = tf.nest.map_structure(tf.zeros_like, trained)
+        momenta = zeros if recipe.optimiser == "adamw" else {}
+        self._state = State(trained, zeros, momenta, tf.constant(0.0))
 
     @property
     def weights(self) -> Weights:
         return {name: value.numpy() for name, value in (self._state.weights | self._frozen).items()}
 
-    def fit(self, examples: Examples, seed: int) -> Iterator[Epoch]:
+    def fit(self, examples: Examples) -> Iterator[Epoch]:
         """Train on this rank's examples, yielding after each epoch."""
         counts = self.peers.sum(np.eye(self.peers.size)[self.peers.rank] * len(examples))
         steps = math.ceil(counts.max() / self.recipe.batch_size)
-        random = np.random.default_rng([seed, self.peers.rank])
-        rate = self.recipe.learning_rate * math.sqrt(self.peers.size)
+        self._state = self._state._replace(decay=tf.constant(self.recipe.decay(steps)))
         for epoch in range(self.recipe.epochs):
             start = time.perf_counter()
-            order = deal(len(examples), steps, self.recipe.batch_size, random)
-            loss = self.train(examples, order, np.full(steps, rate, np.float32))
+            order = deal(len(examples), steps, self.recipe.batch_size, self._random)
+            rates = self.recipe.rates(
+                (epoch + (np.arange(steps) + 0.5) / steps) / self.recipe.epochs
+            )
+            loss = self.train(examples, order, rates * math.sqrt(self.peers.size))
             if not math.isfinite(loss):
                 raise UserError(
                     f"Training diverged in epoch {epoch + 1}. Lower templates.learning_rate."
@@ -178,7 +99,9 @@ class Trainer:
 
     def loss(self, examples: Examples) -> float:
         """Return the mean loss on examples, without training."""
-        batch = self._batches(examples, np.arange(len(examples)), np.array(len(examples)))
+        batch = self._batches(
+            examples, np.arange(len(examples)), np.array(len(examples)), training=False
+        )
         return float(self._steps.loss(self._state.weights | self._frozen, batch))
 
     def _average_gradients(self, examples: Examples, order: np.ndarray, rates: np.ndarray) -> float:
@@ -211,16 +134,30 @@ class Trainer:
             total += float(loss)
         return total
 
-    def _batches(self, examples: Examples, rows: np.ndarray, sizes: np.ndarray) -> Batches:
+    def _batches(
+        self, examples: Examples, rows: np.ndarray, sizes: np.ndarray, training: bool = True
+    ) -> Batches:
         head, chosen = HEADS[self.recipe.model], examples[rows.ravel()]
+        reflected = np.zeros(len(chosen), bool)
         if self.recipe.mirror:
-            chosen = chosen.mirrored()
-        features, targets = (
-            head.features(chosen.subject),
-            head.targets(chosen.subject, chosen.object),
+            chosen = chosen.flipped(on_the_left(chosen.subject, chosen.object))
+        elif self.recipe.reflect and training:
+            reflected = self._random.random(len(chosen)) < 0.5
+            chosen = chosen.flipped(reflected)
+        features = head.features(chosen.subject, reflected)
+        targets = head.targets(chosen.subject, chosen.object)
+        words, features, targets = (
+            array.reshape(rows.shape + array.shape[1:])
+            for array in (chosen.words, features, targets)
         )
-        shaped = [a.reshape(rows.shape + a.shape[1:]) for a in (chosen.words, features, targets)]
-        return Batches._make([*shaped, ((rows >= 0) / np.maximum(sizes, 1)).astype(np.float32)])
+        distinct, places = zip(*map(_distinct, np.moveaxis(words, -1, 0)), strict=True)
+        if training:
+            # Every new shape is compiled again, so these widths are coarse and only grow.
+            needed = [1 if d.shape[-1] == 1 else -(-d.shape[-1] // 16) * 16 for d in distinct]
+            self._widths = list(map(max, self._widths, needed))
+            distinct = tuple(map(_widened, distinct, self._widths))
+        shares = ((rows >= 0) / np.maximum(sizes, 1)).astype(np.float32)
+        return Batches(list(distinct), list(places), features, targets, shares)
 
     def _summed(self, tensors: Mapping[str, tf.Tensor], scale: float = 1) -> Tensors:
         """Sum over the ranks in one allreduce, since each costs milliseconds at any size."""
@@ -233,16 +170,26 @@ class Trainer:
         }
 
 
+def _distinct(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return `np.unique(..., return_inverse=True)` along the last axis, padded with zeros."""
+    order = words.argsort(axis=-1)
+    ordered = np.take_along_axis(words, order, -1)
+    ranks = (np.diff(ordered, prepend=ordered[..., :1]) > 0).cumsum(axis=-1, dtype=np.int32)
+    distinct, places = (
+        np.zeros((*words.shape[:-1], ranks.max() + 1), np.int32),
+        np.empty_like(ranks),
+    )
+    np.put_along_axis(distinct, ranks, ordered, -1)
+    np.put_along_axis(places, order, ranks, -1)
+    return distinct, places
+
+
+def _widened(words: np.ndarray, width: int) -> np.ndarray:
+    return np.pad(words, [(0, 0)] * (words.ndim - 1) + [(0, width - words.shape[-1])])
+
+
 def deal(count: int, steps: int, batch_size: int, random: np.random.Generator) -> np.ndarray:
     """Spread `count` shuffled row numbers evenly over `steps` batches, padded with -1."""
     order = np.full(steps * batch_size, -1, np.int32)
     order[:count] = random.permutation(count)
     return order.reshape(batch_size, steps).T
-
-
-def fit(recipe: Recipe, weights: Weights, examples: Examples, seed: int) -> Weights:
-    """Train in this process."""
-    trainer = Trainer(recipe, weights)
-    for _ in trainer.fit(examples, seed):
-        pass
-    return trainer.weights

@@ -17,6 +17,13 @@ def tally(rows: pd.DataFrame) -> pd.DataFrame:
     return sums.astype(dict.fromkeys(ROLES, object))
 
 
+def most_frequent(tallied: pd.DataFrame, count: int) -> pd.DataFrame:
+    """Return frequent triplets with as few repeated relations and objects as can be."""
+    ranked = tallied.sort_values("count", ascending=False, kind="stable")
+    repeats = ranked.groupby("object").cumcount() + ranked.groupby("relation").cumcount()
+    return ranked.loc[repeats.sort_values(kind="stable").index[:count], ROLES]
+
+
 @dataclass(frozen=True)
 class TypicalBoxes:
     triplets: np.ndarray  # numbered by the model's vocabulary

@@ -60,16 +60,19 @@ def _halved(tokens: list[str], vectors: np.ndarray, file: Path) -> np.ndarray:
 
 
 def _read_binary(file: Path, wanted: Callable[[str], bool]) -> Iterator[Block]:
-    from gensim.models import KeyedVectors
-
+    """Read word2vec's own format: a header, then each token, a space and its float32s."""
     with streams.open_bytes(file) as stream:
-        try:
-            loaded = KeyedVectors.load_word2vec_format(stream, binary=True)
-        except (ValueError, MemoryError, OverflowError):
-            raise UserError(f"{file} is not in word2vec's binary format.") from None
-    tokens = [token for token in loaded.index_to_key if token and wanted(token)]
-    for start in range(0, len(tokens), BLOCK):
-        yield tokens[start : start + BLOCK], loaded[tokens[start : start + BLOCK]]
+        header = re.fullmatch(rb"([0-9]{1,12}) ([1-9][0-9]{0,4})\s*", stream.readline(100))
+        if not header:
+            raise UserError(f"{file} is not in word2vec's binary format.")
+        count, size = int(header[1]), 4 * int(header[2])
+        for number in range(count):
+            letters = itertools.islice(iter(lambda: stream.read(1), b" "), MAX_LINE)
+            token, values = b"".join(letters).decode(errors="replace").strip(), stream.read(size)
+            if len(values) < size:
+                raise UserError(f"{file} is cut short: it has {number:,} of its {count:,} words.")
+            if wanted(token):
+                yield [token], np.frombuffer(values, "<f4")[None]
 
 
 def _read_text(file: Path, wanted: Callable[[str], bool]) -> Iterator[Block]:

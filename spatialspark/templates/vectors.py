@@ -1,7 +1,7 @@
 """Word vectors, and the vectors of phrases made from them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,6 +31,11 @@ class WordVectors:
             rows = [self._rows[word] for word in self._split(phrase)]
             vector[:] = self.matrix[rows].mean(axis=0, dtype=np.float32)
         return vectors
+
+    def only(self, phrases: Iterable[str]) -> "WordVectors":
+        """Return just the vectors of these phrases."""
+        kept = sorted(phrases)
+        return WordVectors(kept, self.embed(kept).astype(np.float16))
 
     def _split(self, phrase: str) -> list[str]:
         if phrase in self._rows:

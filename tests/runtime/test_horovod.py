@@ -40,8 +40,8 @@ def test_ranks_with_uneven_shards_read_each_row_once_and_end_equal(cluster, tmp_
 
     def train(ranks):
         shard = Examples.from_columns(petastorm.read_shard(files, ranks.rank, ranks.size))
-        trainer = training.Trainer(recipe, start, ranks)
-        return shard, [epoch.rows for epoch in trainer.fit(shard, seed=0)], trainer.weights
+        trainer = training.Trainer(recipe, start, 0, ranks)
+        return shard, [epoch.rows for epoch in trainer.fit(shard)], trainer.weights
 
     shards, rows, weights = zip(*horovod.run(cluster, train, 2), strict=True)
     assert [len(shard) for shard in shards] == [100, 30]
@@ -60,10 +60,10 @@ def test_ranks_that_meet_at_every_step_match_one_rank_on_the_same_batches(cluste
     recipe, start, rates = replace(RECIPE, sync_every=1), START, np.full(7, 1e-2, np.float32)
 
     def train(ranks):
-        trainer = training.Trainer(recipe, start, ranks)
+        trainer = training.Trainer(recipe, start, 0, ranks)
         return trainer.train(examples, orders[ranks.rank], rates), trainer.weights
 
-    alone = training.Trainer(replace(RECIPE, batch_size=32), START)
+    alone = training.Trainer(replace(RECIPE, batch_size=32), START, 0)
     expected_loss = alone.train(examples, np.hstack(orders), rates)
     for loss, weights in horovod.run(cluster, train, 2):
         assert loss == pytest.approx(expected_loss, rel=1e-5)

@@ -1,0 +1,114 @@
+"""Downloads from a small server on loopback."""
+
+import hashlib
+import random
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from typer.testing import CliRunner
+
+from spatialspark.cli import app
+from spatialspark.errors import UserError
+from spatialspark.runtime import download
+
+DATA = random.Random(0).randbytes(1_000_000)
+SHA1 = hashlib.sha1(DATA).hexdigest()
+DUMP = "dewiki-20260101-pages-articles-multistream.xml.bz2"
+
+
+class Publisher(BaseHTTPRequestHandler):
+    def do_GET(self):
+        site = self.server
+        if self.path not in site.files:
+            return self.send_error(404)
+        resumed = site.ranges and self.headers["If-Range"] == site.version
+        start = int(self.headers["Range"][len("bytes=") : -1]) if resumed else 0
+        site.starts.append(start)
+        self.send_response(206 if resumed else 200)
+        self.send_header("Content-Length", len(site.files[self.path]) - start)
+        self.send_header("ETag", site.version)
+        self.end_headers()
+        return self.wfile.write(site.files[self.path][start:][: site.breaks_after])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def site():
+    with HTTPServer(("127.0.0.1", 0), Publisher) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.files, server.starts, server.version = {"/data": DATA}, [], '"1"'
+        server.ranges, server.breaks_after = True, None
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def leave_half(site, file):
+    site.breaks_after = 100_000
+    with pytest.raises(UserError, match="Run again to go on"):
+        download.fetch(f"{site.url}/data", file)
+    assert not file.exists()
+    site.breaks_after = None
+
+
+def test_a_broken_download_goes_on_where_it_stopped(site, tmp_path):
+    leave_half(site, tmp_path / "data")
+    download.fetch(f"{site.url}/data", tmp_path / "data", SHA1)
+    assert site.starts[-1] > 300_000
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [DATA]
+
+
+@pytest.mark.parametrize("change", [{"ranges": False}, {"version": '"2"'}])
+def test_it_starts_again_if_it_cannot_go_on(site, tmp_path, change):
+    leave_half(site, tmp_path / "data")
+    vars(site).update(change, files={"/data": DATA[::-1]})
+    download.fetch(f"{site.url}/data", tmp_path / "data")
+    assert (tmp_path / "data").read_bytes() == DATA[::-1]
+
+
+def test_a_wrong_checksum_leaves_nothing(site, tmp_path):
+    with pytest.raises(UserError, match="checksum"):
+        download.fetch(f"{site.url}/data", tmp_path / "data", "0" * 40)
+    assert not list(tmp_path.iterdir())
+
+
+def test_another_file_of_that_name_is_kept(site, tmp_path):
+    (tmp_path / "data").write_text("mine")
+    with pytest.raises(UserError, match="Move it away"):
+        download.fetch(f"{site.url}/data", tmp_path / "data", SHA1)
+    assert (tmp_path / "data").read_text() == "mine"
+
+
+def run(site, out, *arguments):
+    options = ["--out", str(out), "--mirror", site.url]
+    CliRunner().invoke(app, ["download", *arguments, *options], catch_exceptions=False)
+
+
+@pytest.mark.parametrize(("date", "folder"), [("latest", "latest"), ("2026-01-01", "20260101")])
+def test_wikipedia_by_language_and_date(site, tmp_path, date, folder):
+    checksums = f"{'1' * 40}  {DUMP.replace('.xml', '-index.txt')}\n{SHA1}  {DUMP}\n"
+    site.files[f"/dewiki/{folder}/dewiki-{folder}-sha1sums.txt"] = checksums.encode()
+    site.files[f"/dewiki/20260101/{DUMP}"] = DATA
+    run(site, tmp_path, "wikipedia", "--language", "de", "--date", date)
+    assert (tmp_path / DUMP).read_bytes() == DATA
+    with pytest.raises(UserError, match="404"):
+        run(site, tmp_path, "wikipedia", "--language", "de", "--date", "20200101")
+
+
+@pytest.mark.parametrize(
+    ("command", "names"),
+    [
+        ("visual-genome", ["image_data.json.zip", "relationships_v1_2.json.zip"]),
+        ("glove", ["glove.840B.300d.zip"]),
+        ("paper-lists", ["TRIPLETS_random.csv", "WORDS_random.csv"]),
+    ],
+)
+def test_each_file_is_fetched_once(site, tmp_path, command, names):
+    site.files = {f"/{name}": DATA for name in names}
+    run(site, tmp_path, command)
+    run(site, tmp_path, command)
+    assert sorted(file.name for file in tmp_path.iterdir()) == names
+    assert len(site.starts) == len(names)
