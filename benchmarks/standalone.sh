@@ -68,7 +68,7 @@ cd driver
 cat >settings.yaml <<'YAML'
 out: s3://bucket/out/{date}
 corpus: {inputs: "s3://bucket/text"}
-map: {width: 64, height: 64}
+map: {width: 48, height: 48, epochs: 6}
 relations: {inputs: "s3://bucket/relations"}
 templates: {model: [reg, pix], workers: 2, epochs: 2}
 YAML
@@ -77,7 +77,7 @@ submit() {
     --conf spark.pyspark.driver.python="$(command -v python)" \
     --conf spark.scheduler.minRegisteredResourcesRatio=1.0 \
     --conf spark.scheduler.maxRegisteredResourcesWaitingTime=300s \
-    "$@" 2>&1 | grep -vE ' (INFO|WARN) |: epoch'
+    "$@" 2>&1 | grep --line-buffered -vE ' (INFO|WARN) '
 }
 job=("$checkout/jobs/retrain.py" --config settings.yaml)
 packed=(--archives "$scratch/environment.tar.gz#environment" --conf spark.pyspark.python=./environment/bin/python)

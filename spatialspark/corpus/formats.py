@@ -20,6 +20,12 @@ from spatialspark.errors import UserError
 MAX_PAGE_CHARACTERS = 2**23  # four times what Wikipedia allows
 HIDDEN_NAMESPACES = {"-2": "media", "6": "file", "14": "category"}
 
+_LEFTOVERS = {
+    "<": re.compile(r"</?[a-zA-Z][^<>\n]*>"),
+    "[[": re.compile(r"\[\[(?:Category|File|Image):[^][\n]*\]\]"),
+    "=": re.compile(r"^[ !|].*?\b(?:colspan|rowspan|align|style|class|width) ?=.*", re.MULTILINE),
+}
+
 Article = list[Paragraph]
 Dropped = Counter[str]
 
@@ -59,7 +65,7 @@ def _read_markdown(text: str, _: Dropped) -> Iterator[Article]:
 
 
 def _read_plain(wrapped: bool, text: str, _: Dropped) -> Iterator[Article]:
-    text = text.replace("<unk>", " ")  # WikiText's stand-in for a rare word
+    text = text.replace("<unk>", "?")  # WikiText's stand-in for a rare word, even in a title
     return _by_title(article.paragraphs("", article.plain_lines(text, wrapped)))
 
 
@@ -79,10 +85,13 @@ def _read_docs(text: str, _: Dropped) -> Iterator[Article]:
 
 
 def _unescape(text: str) -> str:
-    """Undo WikiExtractor's escaping, and drop the tags that it leaves or is asked to keep."""
+    """Undo WikiExtractor's escaping, and drop the tags, table rows and categories it leaves."""
     if "&" in text:
         text = html.unescape(html.unescape(text))  # version 3 escapes the page's own entities
-    return re.sub(r"</?[a-zA-Z][^<>\n]*>", " ", text)
+    for mark, leftover in _LEFTOVERS.items():
+        if mark in text:  # many times quicker than the search
+            text = leftover.sub(" ", text)
+    return text
 
 
 def _read_json_lines(text: str, _: Dropped) -> Iterator[Article]:

@@ -34,6 +34,7 @@ _TABLE_EDGE = re.compile(r"\n[ \t:]*(?:(\{\|)|\|\})")
 _TAG = re.compile(r"<(?:/?(?:(br|p|li|div|hr|dd|dt|td|th|blockquote)|[a-z]\w*)\b[^<>]*>|!--)", re.I)
 _URL = re.compile(r"//[^\s\]<]+")
 _SCHEME = re.compile(r"(?:http|ftp)s?:\0")
+_HEADING = re.compile(r"(={1,6})(.*=)")  # empty, where a template was its whole text
 _SWITCH = re.compile(r"__[A-Z]+__")
 
 # Templates that show their arguments, and which. All others are boxes, citations and notices.
@@ -61,7 +62,7 @@ def wikitext_lines(text: str, hidden: Collection[str]) -> Iterator[Line]:
     for line in map(str.strip, _prose(text, hidden).split("\n")):
         if not line or line[0] in "|!{":  # the rows of a table or box that was left open
             running = False
-        elif line[0] == "=" and (found := heading(html.unescape(line))):
+        elif line[0] == "=" and (found := heading(html.unescape(line), _HEADING)):
             yield found._replace(level=max(2, found.level))
         else:
             yield Line(html.unescape(line), continues=running or line[0] in "*#:;")

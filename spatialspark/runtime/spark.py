@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from py4j.protocol import Py4JJavaError
-from pyspark import SparkConf, SparkContext
+from pyspark import SparkConf, SparkContext, TaskContext
 
 from spatialspark import console
 from spatialspark.errors import UserError
@@ -123,6 +123,16 @@ def connect(master: str | None, options: Mapping[str, str]) -> Iterator[Cluster]
         yield Cluster(context)
     finally:
         context.stop()
+
+
+def assigned_gpu(local: bool) -> int:
+    """Return the GPU that Spark gave this task. On a `local` master, none means the first."""
+    task = TaskContext.get()
+    if task and "gpu" in task.resources():
+        return int(task.resources()["gpu"].addresses[0])
+    if not local:
+        raise UserError("Spark gave this task no GPU. Submit with conf/gpu-cluster.conf.")
+    return 0
 
 
 def driver_is_remote(options: Mapping[str, str]) -> bool:

@@ -11,8 +11,10 @@ from scipy import sparse
 from spatialspark.errors import UserError
 from spatialspark.som.block import Rows
 from spatialspark.som.codebook import Codebook
+from spatialspark.som.devices import Cpu, Device
+from spatialspark.som.gpu import Gpu
 from spatialspark.som.recipe import Recipe
-from spatialspark.som.search import Matches, best_cells
+from spatialspark.som.search import Matches
 from spatialspark.som.tasks import store_block
 from spatialspark.som.training import Report, Training, check_room, prepare
 from spatialspark.som.workspace import Memory
@@ -39,6 +41,10 @@ class SelfOrganizingMap:
     ) -> None:
         self._choices = {"width": width, "height": height, **recipe}
         self.grid = Recipe(**self._choices).final_grid()
+        self._device: Device = Cpu()
+        if recipe.get("device") == "gpu":
+            self._device = Gpu()
+            self._device.check()
         self.seed = seed
         self.threads = threads or os.cpu_count() or 1
         self.history: list[Report] = []
@@ -72,7 +78,7 @@ class SelfOrganizingMap:
 
             sizes = run(store, range(0, matrix.shape[0], BLOCK_ROWS))
             frequencies = np.bincount(matrix.indices, minlength=matrix.shape[1])
-            data = prepare(workspace, sizes, frequencies, recipe.idf)
+            data = prepare(workspace, sizes, frequencies, recipe.idf, self._device)
             training = Training(data, recipe, self.seed, run)
             self.history = list(training.epochs())
             self._codebook, self._weights = training.update().open(data), data.weights
@@ -115,7 +121,9 @@ class SelfOrganizingMap:
             for start in range(0, max(1, matrix.shape[0]), step)
         )
         with ThreadPoolExecutor(self.threads) as pool:
-            found = pool.map(partial(best_cells, codebook, weights=self._weights), blocks)
+            found = pool.map(
+                partial(self._device.best_cells, codebook, weights=self._weights), blocks
+            )
             return Matches(*map(np.concatenate, zip(*found, strict=True)))
 
 

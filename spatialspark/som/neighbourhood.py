@@ -42,7 +42,7 @@ class Neighbourhood:
 
     def spread(self, counts: csr_array, start: int, out: np.ndarray) -> None:
         """Set out[i, row, column] to Σ h · counts[start + i]. `out` may be wider than the grid."""
-        if self._stencil[0].size <= WIDE_STENCIL:
+        if self.stencil[0].size <= WIDE_STENCIL:
             self.stamp(counts, start, out)
         else:
             grid, rows = self.grid, counts[start : start + len(out)].toarray()
@@ -54,16 +54,23 @@ class Neighbourhood:
         self.stamp(csr_array(values[None].astype(np.float32)), 0, out)
         return out.ravel()
 
+    def reciprocal(self, values: np.ndarray) -> np.ndarray:
+        """Return 1 / Σ h · values for each cell, or zero where nothing reaches."""
+        around = self.around(values)
+        return 1 / np.where(around > 0, around, np.float32(np.inf))
+
     def stamp(self, counts: csr_array, start: int, out: np.ndarray) -> None:
         """As `spread`, whatever it costs, but a cell that nothing reaches is exactly zero."""
-        grid, (dy, dx) = self.grid, self._offsets
+        grid, (dy, dx) = self.grid, self.offsets
         _stamp(
-            counts.indptr[start:], counts.indices, counts.data, self._stencil,
+            counts.indptr[start:], counts.indices, counts.data, self.stencil,
             dy[0], dx[0], len(dx), grid.height, grid.width, grid.torus, out,
         )  # fmt: skip
 
     @cached_property
-    def _offsets(self) -> tuple[np.ndarray, np.ndarray]:
+    def offsets(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and the columns that the stencil spans, from its own cell."""
+
         def within(side: int) -> np.ndarray:
             # Once around a torus at most, so that no cell is reached twice.
             back, ahead = (side // 2, (side - 1) // 2) if self.grid.torus else (side - 1, side - 1)
@@ -72,22 +79,22 @@ class Neighbourhood:
         return within(self.grid.height), within(self.grid.width)
 
     @cached_property
-    def _stencil(self) -> np.ndarray:
+    def stencil(self) -> np.ndarray:
         """The weights around a cell of an even row and of an odd one, padded to whole vectors."""
-        dy, dx = self._offsets
+        dy, dx = self.offsets
         shift = 0.5 * self.grid.hexagonal * (dy[:, None] % 2)
         both = [self.weight(self.grid.length(dx + s, dy[:, None])) for s in (shift, -shift)]
         return np.pad(np.float32(both), [(0, 0), (0, 0), (0, -len(dx) % SIDE)])
 
     @cached_property
     def _spectra(self) -> tuple[tuple[int, int], np.ndarray]:
-        grid, (dy, dx) = self.grid, self._offsets
+        grid, (dy, dx) = self.grid, self.offsets
         shape = (grid.height, grid.width)
         if not grid.torus:  # room for what falls off the edge
             height, width = grid.height + int(dy[-1]), grid.width + int(dx[-1])
             shape = (2 * fft.next_fast_len(-(-height // 2)), fft.next_fast_len(width, real=True))
         kernels = np.zeros((2, *shape))
-        kernels[:, dy[:, None] % shape[0], dx % shape[1]] = self._stencil[:, :, : len(dx)]
+        kernels[:, dy[:, None] % shape[0], dx % shape[1]] = self.stencil[:, :, : len(dx)]
         spectra = fft.rfft2(kernels)
         return shape, np.stack([spectra[0] + spectra[1], spectra[0] - spectra[1]]) / 2
 

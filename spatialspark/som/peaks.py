@@ -19,8 +19,7 @@ def peak_cells(
     A cell where that is zero is never marked, and ties go to the lowest cell.
     """
     grid, words = smoothing.grid, counts.shape[0]
-    around = smoothing.around(totals)
-    scale = np.float32(1 / np.where(around > 0, around, np.inf))
+    scale = smoothing.reciprocal(totals)
     peaks = np.full((words, most), -1, np.int32)
     planes = np.empty((max(1, CHUNK_VALUES // grid.size), grid.height, grid.width), np.float32)
     for start in range(0, words, len(planes)):

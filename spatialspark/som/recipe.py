@@ -20,6 +20,7 @@ class Recipe:
     idf: float = 1.0  # a word's weight in the search is its idf to this power
     schedule: Literal["grow", "shrink"] = "grow"
     search: Literal["two-stage", "exact"] = "two-stage"
+    device: Literal["cpu", "gpu"] = "cpu"
 
     def __post_init__(self) -> None:
         for name, kind in Recipe.__annotations__.items():
@@ -30,6 +31,10 @@ class Recipe:
         if not 0 <= self.idf <= 4:
             raise UserError("idf must be between 0 and 4.")
         self.final_grid()
+
+    @property
+    def two_stage(self) -> bool:
+        return self.search == "two-stage" and self.device == "cpu"
 
     def final_grid(self) -> Grid:
         return Grid(self.width, self.height, self.grid, self.torus)

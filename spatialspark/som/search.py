@@ -33,12 +33,11 @@ def best_cells(
     Ties go to the lowest cell.
     """
     layout = codebook.layout
-    chosen = np.arange(len(rows.indptr) - 1) if chosen is None else chosen
-    *weighted, squares = _weigh(rows.indptr, rows.words, rows.values, weights, chosen)
+    *weighted, squares = weigh(rows, weights, chosen)
 
     def rank(visits: Iterable[Visit], keep: int) -> tuple[np.ndarray, np.ndarray]:
-        labels = np.full((len(chosen), keep), UNPLACED, np.int32)
-        scores = np.full((len(chosen), keep), -np.inf, np.float32)
+        labels = np.full((len(squares), keep), UNPLACED, np.int32)
+        scores = np.full((len(squares), keep), -np.inf, np.float32)
         for tile, visitors, entries in visits:  # so that frequent words' rows stay in cache
             _visit(
                 codebook.table[tile], codebook.scale[tile], codebook.bias[tile],
@@ -46,7 +45,7 @@ def best_cells(
             )  # fmt: skip
         return labels, scores
 
-    everyone = np.arange(len(chosen))
+    everyone = np.arange(len(squares))
     visits = [(tile, everyone, weighted) for tile in range(len(layout.labels))]
     fine: Iterable[Visit] = visits[: layout.fine_tiles]
     if previous is not None and (coarse := visits[layout.fine_tiles :]):
@@ -57,6 +56,12 @@ def best_cells(
         fine = ((tile, own, _take(*weighted, own)) for tile, own in enumerate(by_tile))
     cells, scores = rank(fine, 2)
     return Matches(cells[:, 0], cells[:, 1], codebook.errors(scores[:, 0], squares))
+
+
+def weigh(rows: Rows, weights: np.ndarray, chosen: np.ndarray | None) -> tuple[np.ndarray, ...]:
+    """Return the rows' offsets, words and factors weight² · x, and each one's Σ weight² · x²."""
+    chosen = np.arange(len(rows.indptr) - 1) if chosen is None else chosen
+    return tuple(_weigh(*rows, weights, chosen))
 
 
 def _group(wanted: np.ndarray, tiles: int) -> list[np.ndarray]:
@@ -81,7 +86,6 @@ def _room(indptr: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray,
 def _weigh(
     indptr: np.ndarray, words: np.ndarray, values: np.ndarray, weights: np.ndarray, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Return `rows` with weight² · x as their entries, and each one's Σ weight² · x²."""
     starts, own, factors = _room(indptr, rows)
     squares = np.empty(len(rows))
     for place, row in enumerate(rows):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,9 @@ from scipy.sparse import csr_array
 from spatialspark.som import update
 from spatialspark.som.block import UNPLACED, Postings, Rows
 from spatialspark.som.codebook import Codebook, Layout
+from spatialspark.som.devices import Device
 from spatialspark.som.neighbourhood import Neighbourhood
 from spatialspark.som.schedule import sample
-from spatialspark.som.search import best_cells
 from spatialspark.som.simd import TILE
 from spatialspark.som.workspace import Workspace
 
@@ -28,11 +29,12 @@ def store_block(
 
 @dataclass(frozen=True)
 class Data:
-    """Stored blocks of snippets."""
+    """Stored blocks of snippets, and the device that works on them."""
 
     workspace: Workspace
     starts: tuple[int, ...]  # each block's first snippet, and then the number of snippets
     shards: tuple[slice, ...]
+    device: Device
     name: str = "all"
 
     @property
@@ -56,7 +58,7 @@ class Data:
     def counts(self, cells: str, size: int, shard: slice) -> csr_array:
         """Return the sum of each of a shard's words in each cell."""
         blocks = [(self.postings(block), self.cells(cells, block)) for block in self.blocks]
-        return update.count_by_cell(blocks, shard, size)
+        return self.device.count_by_cell(blocks, shard, size)
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,9 @@ def search_block(
 ) -> Searched:
     before = data.cells(previous, block)
     chosen = np.flatnonzero(sample(data.starts[block], len(before), share))
-    found = best_cells(codebook.open(data), data.rows(block), data.weights, chosen, before[chosen])
+    found = data.device.best_cells(
+        codebook.open(data), data.rows(block), data.weights, chosen, before[chosen]
+    )
     apart = codebook.layout.grid.distance(found.cells, found.runners_up) > 1.5
     return Searched(
         found.cells.astype(np.uint16),
@@ -115,7 +119,9 @@ def noise_shard(data: Data, codebook: StoredCodebook, seed: int, shard: slice) -
     def fill(_: slice, planes: np.ndarray) -> None:
         random.random(dtype=np.float32, out=planes)
 
-    return _write(data, codebook, shard, fill, np.ones(codebook.layout.grid.size))
+    scale = np.ones(codebook.layout.grid.size)
+    with data.workspace.writing(codebook.name, codebook.shape(data), shard) as table:
+        return update.write_rows(codebook.layout, table, shard, data.weights, fill, scale)
 
 
 def update_shard(
@@ -128,24 +134,12 @@ def update_shard(
     shard: slice,
 ) -> np.ndarray:
     """Write Σ h·x / Σ h. A cell that nothing reaches keeps its vector from `previous`."""
-    grid, totals = neighbourhood.grid, data.workspace.get(cells)[1]
-    counts = count(shard)
-    unreached = np.flatnonzero(totals == 0)
+    totals = data.workspace.get(cells)[1]
+    unreached, kept = np.flatnonzero(totals == 0), None
     if previous:
-        old, parents = previous.open(data), grid.cells_on(previous.layout.grid)[unreached]
-
-    def fill(words: slice, planes: np.ndarray) -> None:
-        neighbourhood.spread(counts, words.start - shard.start, planes)
-        if previous:
-            planes[:, unreached // grid.width, unreached % grid.width] = old.vectors(
-                words, parents
-            ).T
-
-    return _write(data, codebook, shard, fill, 1 / np.where(totals > 0, totals, 1))
-
-
-def _write(
-    data: Data, codebook: StoredCodebook, shard: slice, fill: update.Fill, scale: np.ndarray
-) -> np.ndarray:
+        parents = neighbourhood.grid.cells_on(previous.layout.grid)[unreached]
+        kept = partial(previous.open(data).vectors, cells=parents)
+    scale = 1 / np.where(totals > 0, totals, 1)
+    means = update.Means(count(shard), neighbourhood, scale, unreached, kept)
     with data.workspace.writing(codebook.name, codebook.shape(data), shard) as table:
-        return update.write_rows(codebook.layout, table, shard, data.weights, fill, scale)
+        return data.device.write_means(codebook.layout, table, shard, data.weights, means)

@@ -14,6 +14,7 @@ from spatialspark.errors import UserError
 from spatialspark.som import tasks
 from spatialspark.som.block import UNPLACED
 from spatialspark.som.codebook import Layout
+from spatialspark.som.devices import Device
 from spatialspark.som.grid import Grid
 from spatialspark.som.recipe import Recipe
 from spatialspark.som.schedule import Epoch, plan_epochs, sample
@@ -42,7 +43,7 @@ class Report:
 
 def check_room(recipe: Recipe, words: int) -> None:
     """Refuse a map whose codebook would not fit in this machine's memory."""
-    tiles = len(Layout(recipe.final_grid(), recipe.search == "two-stage").labels)
+    tiles = len(Layout(recipe.final_grid(), recipe.two_stage).labels)
     needed, memory = (
         2 * tiles * TILE * words,
         os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"),
@@ -54,11 +55,15 @@ def check_room(recipe: Recipe, words: int) -> None:
         )
 
 
-def prepare(workspace: Workspace, rows: Sequence[int], frequencies: np.ndarray, idf: float) -> Data:
+def prepare(
+    workspace: Workspace, rows: Sequence[int], frequencies: np.ndarray, idf: float, device: Device
+) -> Data:
     """Describe stored blocks, given their `rows` and the number of snippets that hold each word."""
     weights = np.log((sum(rows) + 1) / np.maximum(frequencies, 1)) ** (2 * idf)
     workspace.put("weights", weights.astype(np.float32))
-    return Data(workspace, tuple(np.cumsum([0, *rows]).tolist()), tuple(plan_shards(frequencies)))
+    return Data(
+        workspace, tuple(np.cumsum([0, *rows]).tolist()), tuple(plan_shards(frequencies)), device
+    )
 
 
 class Training:
@@ -152,7 +157,7 @@ class Training:
         return f"cells-{self.done}"
 
     def _new_codebook(self, grid: Grid) -> StoredCodebook:
-        layout = Layout(grid, self.recipe.search == "two-stage")
+        layout = Layout(grid, self.recipe.two_stage)
         return StoredCodebook(f"codebook-{self.done}", layout, self.recipe.metric == "cosine")
 
     def _forget(self, codebook: StoredCodebook | None) -> None:

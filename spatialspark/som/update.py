@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -9,6 +10,7 @@ from scipy.sparse import csr_array
 
 from spatialspark.som.block import UNPLACED, Postings
 from spatialspark.som.codebook import Layout, Writer
+from spatialspark.som.neighbourhood import Neighbourhood
 
 CHUNK_VALUES = 2**17  # words are spread a few at a time, to stay in the processor's cache
 SHARD_WORDS = 2**13
@@ -16,6 +18,16 @@ SHARD_POSTINGS = 2**25
 MIN_SHARDS = 8
 
 Fill = Callable[[slice, np.ndarray], None]
+
+
+class Means(NamedTuple):
+    """A shard's next rows: `scale` · Σ h · counts, or for `unreached` cells what is `kept`."""
+
+    counts: csr_array
+    neighbourhood: Neighbourhood
+    scale: np.ndarray
+    unreached: np.ndarray
+    kept: Callable[[slice], np.ndarray] | None  # words to (unreached cells, words)
 
 
 def plan_shards(postings: np.ndarray) -> list[slice]:
@@ -46,6 +58,19 @@ def count_by_cell(
     for indptr, (postings, homes) in zip(offsets, blocks, strict=True):
         _gather(indptr, postings.rows, postings.values, homes, ends, placed, values)
     return csr_array(_tally(starts, ends, placed, values, cells), (len(ends), cells))
+
+
+def write_means(
+    layout: Layout, table: np.ndarray, words: slice, weights: np.ndarray, means: Means
+) -> np.ndarray:
+    rows, columns = np.divmod(means.unreached, layout.grid.width)
+
+    def fill(chunk: slice, planes: np.ndarray) -> None:
+        means.neighbourhood.spread(means.counts, chunk.start - words.start, planes)
+        if means.kept:
+            planes[:, rows, columns] = means.kept(chunk).T
+
+    return write_rows(layout, table, words, weights, fill, means.scale)
 
 
 def write_rows(

@@ -8,7 +8,6 @@ from scipy.sparse import csr_array
 from spatialspark.corpus.files import read_bags
 from spatialspark.semantic_map.counts import write_counts
 from spatialspark.som.neighbourhood import Neighbourhood
-from spatialspark.som.peaks import peak_cells
 from spatialspark.som.tasks import Data, store_block
 from spatialspark.som.workspace import Workspace
 
@@ -38,4 +37,4 @@ def extract_shard(
     """Save a shard's counts, and return its fingerprints."""
     counts = data.counts(cells, smoothing.grid.size, shard)
     write_counts(folder, shard.start, counts)
-    return peak_cells(counts, totals, smoothing, most)
+    return data.device.peak_cells(counts, totals, smoothing, most)

@@ -18,10 +18,12 @@ from spatialspark.errors import UserError
 from spatialspark.manifest import local_folder
 from spatialspark.runtime import storage
 from spatialspark.runtime.exchange import Exchange
-from spatialspark.runtime.spark import Cluster
+from spatialspark.runtime.spark import Cluster, assigned_gpu
 from spatialspark.semantic_map import counts, pictures, ratings
 from spatialspark.semantic_map.files import SEMANTIC_MAP
 from spatialspark.semantic_map.model import SemanticMap
+from spatialspark.som.devices import Cpu, Device
+from spatialspark.som.gpu import Gpu
 from spatialspark.som.neighbourhood import Neighbourhood
 from spatialspark.som.recipe import Recipe
 from spatialspark.som.training import Training, check_room, hits, prepare
@@ -52,11 +54,14 @@ def train_map(job: Job, source: str | Path, out: str | Path, champion: str | Non
         parent = SEMANTIC_MAP.read(earlier) if earlier else {}
         stage.facts["history"] = storage.digest([stage.digest, parent.get("history")])
         cluster = job.cluster
+        device = _device(settings, cluster)
         with _exchange(cluster, stage) as exchange:
             start = _warm_start(exchange, earlier, words) if earlier else None
             load = partial(map_tasks.load_block, exchange, len(words))
             rows = cluster.map(load, list(enumerate(corpus.parts)))
-            data = prepare(exchange, rows, corpus.vocabulary["snippets"].to_numpy(), settings.idf)
+            data = prepare(
+                exchange, rows, corpus.vocabulary["snippets"].to_numpy(), settings.idf, device
+            )
             training = Training(data, settings, job.settings.seed, cluster.map, start)
             _train(training, stage)
             matrix, most = _extract(training, settings, cluster, stage.folder)
@@ -71,6 +76,14 @@ def train_map(job: Job, source: str | Path, out: str | Path, champion: str | Non
             _log_drift(SemanticMap.load(earlier), result, stage)
         _log_quality(result, rated, stage)
         stage.serve_with("pyfunc_map", ["numpy", "pandas", "regex"])
+
+
+def _device(settings: MapSettings, cluster: Cluster) -> Device:
+    if settings.device == "cpu":
+        return Cpu()
+    gpu = Gpu(partial(assigned_gpu, cluster.is_local))
+    cluster.map(gpu.check, range(cluster.slots))
+    return gpu
 
 
 @contextmanager
@@ -94,7 +107,8 @@ def _starting_point(origin: str, settings: Settings, corpus: Corpus) -> Path | N
             raise UserError(f"map.start_from has another grid than the settings: {earlier.grid}.")
         return folder
     was, now = SEMANTIC_MAP.read(folder)["settings"], settings.only("seed", "map")
-    changed = [f"map.{f.name}" for f in fields(Recipe) if was["map"][f.name] != now["map"][f.name]]
+    recipe = [field.name for field in fields(Recipe) if field.name != "device"]
+    changed = [f"map.{name}" for name in recipe if was["map"][name] != now["map"][name]]
     changed += ["seed"] * (was["seed"] != now["seed"])
     known = [word in earlier for word in corpus.vocabulary["word"].to_pylist()]
     if np.average(known, weights=corpus.vocabulary["snippets"].to_numpy()) < 0.5:

@@ -166,6 +166,17 @@ def test_every_format_gives_the_same_paragraph(save, name, content):
     )
 
 
+def test_what_extractors_leave_of_markup_is_dropped(save):
+    text = f'{LONG} &lt;br&gt;[[Category:Horses]]\n! colspan="2" | Total wins in all of the races'
+    (paragraph,) = read(save(f'<doc id="1" title="Horse">\n{text}\n</doc>'))
+    assert tokenise(paragraph.text) == tokenise(LONG)
+
+
+def test_a_title_of_unknown_words_still_starts_an_article(save):
+    first, second = read(save(f" = Horse = \n {LONG} \n = <unk> = \n a <unk> pony \n"))
+    assert (first.title, tokenise(f"{second.title} {second.text}")) == ("Horse", ["a", "pony"])
+
+
 def test_parquet_is_divided_by_row_groups(tmp_path, monkeypatch):
     monkeypatch.setattr(pieces, "PIECE_BYTES", 500)
     table = pa.table({"id": range(9), "title": list("abcdefghi"), "text": [LONG] * 8 + [None]})

@@ -54,9 +54,9 @@ def test_only_the_visible_words_stay(markup, words):
 
 
 def test_paragraphs_have_the_headings_above_them_and_take_in_lists():
-    text = "one\nline\n==A==\ntwo:\n\n* x\n* y\nthree\n=== [[B]] ===\nfour\n== C ==\nfive"
+    text = "one\nline\n==A==\ntwo:\n\n* x\n* y\nthree\n=== [[B]] ===\nfour\n== {{C}} ==\nfive"
     assert [(p.headings, " ".join(tokenise(p.text))) for p in parse(text)] == [
-        ("", "one line"), ("A", "two x y"), ("A", "three"), ("A B", "four"), ("C", "five"),
+        ("", "one line"), ("A", "two x y"), ("A", "three"), ("A B", "four"), ("", "five"),
     ]  # fmt: skip
 
 

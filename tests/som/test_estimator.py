@@ -87,6 +87,18 @@ def test_bad_input_is_refused(act, message):
         act(SelfOrganizingMap(4, 4))
 
 
+def test_each_device_learns_weighted_rows(device):
+    colours = np.random.default_rng(0).random((10, 3))
+    som = SelfOrganizingMap(12, 12, device=type(device).__name__.lower()).fit(colours)
+    np.testing.assert_allclose(som.codebook_[som.predict(colours)], colours, atol=0.03)
+
+
+def test_asking_for_a_gpu_that_is_not_there_is_an_error(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    with pytest.raises(UserError, match="CuPy finds 0"):
+        SelfOrganizingMap(device="gpu")
+
+
 def test_it_needs_no_spark_tensorflow_or_pydantic():
     code = (
         "import sys; from spatialspark import SelfOrganizingMap;"

@@ -6,7 +6,6 @@ from scipy import sparse
 
 from spatialspark.som.grid import Grid
 from spatialspark.som.neighbourhood import WIDE_STENCIL, Neighbourhood
-from spatialspark.som.peaks import peak_cells
 from tests.som import twins
 
 
@@ -31,22 +30,22 @@ def test_stamping_matches_the_twin(grid, radius, shape):
 @pytest.mark.parametrize(("lattice", "torus"), twins.KINDS)
 def test_a_wide_neighbourhood_by_fourier_transform_matches_the_twin(lattice, torus):
     neighbourhood = Neighbourhood(Grid(37, 26, lattice, torus), 19.5, "bump")
-    assert neighbourhood._stencil[0].size > WIDE_STENCIL
+    assert neighbourhood.stencil[0].size > WIDE_STENCIL
     assert_spreads_as_the_twin(neighbourhood)
 
 
 @given(twins.grids(), st.integers(1, 12), st.integers(0, 9))
-def test_peaks_are_the_highest_cells_and_never_empty_ones(grid, most, seed):
+def test_peaks_are_the_highest_cells_and_never_empty_ones(device, grid, most, seed):
     counts, smoothing = random_counts(grid, seed), Neighbourhood(grid, 0.5)
     totals = counts.sum(axis=0) + 1
     h = twins.influence(smoothing)
-    peaks = peak_cells(sparse.csr_array(counts), totals, smoothing, most).toarray()
+    peaks = device.peak_cells(sparse.csr_array(counts), totals, smoothing, most).toarray()
     for marked, values in zip(peaks, counts @ h / (totals @ h), strict=True):
         assert marked.sum() == min(most, (values > 0).sum())
         assert values[marked].min(initial=np.inf) >= values[~marked].max(initial=0) * (1 - 1e-5)
 
 
-def test_tied_peaks_go_to_the_lowest_cells():
+def test_tied_peaks_go_to_the_lowest_cells(device):
     counts = sparse.csr_array(np.float32([[0, 1, 1, 2, 1, 1]]))
-    peaks = peak_cells(counts, np.ones(6), Neighbourhood(Grid(3, 2), 0), 3)
+    peaks = device.peak_cells(counts, np.ones(6), Neighbourhood(Grid(3, 2), 0), 3)
     assert peaks.indices.tolist() == [1, 2, 3]

@@ -4,6 +4,7 @@ from scipy import sparse
 
 from spatialspark.som.block import Rows
 from spatialspark.som.codebook import Codebook, Layout
+from spatialspark.som.devices import Cpu
 from spatialspark.som.grid import Grid
 from spatialspark.som.recipe import Recipe
 from spatialspark.som.search import best_cells
@@ -21,12 +22,12 @@ UPDATE_TOLERANCE = {"rtol": 6e-4, "atol": 1e-6}
 class Watched(Training):
     """Keeps a copy of each codebook."""
 
-    def __init__(self, bags, recipe, block_rows=100):
+    def __init__(self, bags, recipe, block_rows=100, device=Cpu()):  # noqa: B008
         workspace = Memory()
         starts = range(0, bags.shape[0], block_rows)
         rows = [store_block(workspace, n, bags[s : s + block_rows]) for n, s in enumerate(starts)]
         frequencies = np.bincount(bags.indices, minlength=bags.shape[1])
-        data = prepare(workspace, rows, frequencies, recipe.idf)
+        data = prepare(workspace, rows, frequencies, recipe.idf, device)
         super().__init__(data, recipe, 0, lambda task, items: list(map(task, items)))
         self.vectors = []
 
@@ -40,11 +41,13 @@ class Watched(Training):
 @pytest.mark.parametrize(("lattice", "torus"), twins.KINDS)
 @pytest.mark.parametrize(("metric", "idf"), [("euclidean", 0), ("cosine", 1)])
 @pytest.mark.parametrize("snippets", [12, 250])  # with few, many cells must keep their vectors
-def test_each_exact_epoch_matches_a_plain_batch_som(lattice, torus, metric, idf, snippets):
+def test_each_exact_epoch_matches_a_plain_batch_som(device, lattice, torus, metric, idf, snippets):
     bags = twins.topical_bags(snippets)
     rows = np.float64(bags.toarray())
     weights = np.log((snippets + 1) / np.maximum(rows.sum(axis=0), 1)) ** idf
-    training = Watched(bags, Recipe(19, 10, lattice, torus, 4, metric, idf, "shrink", "exact"))
+    training = Watched(
+        bags, Recipe(19, 10, lattice, torus, 4, metric, idf, "shrink", "exact"), device=device
+    )
     history = [(report, training.cells) for report in training.epochs()]
     training.update()
 
@@ -106,14 +109,14 @@ def test_resuming_from_the_cells_gives_the_same_map():
         np.testing.assert_array_equal(resumed.cells, whole.cells)
 
 
-def test_ties_go_to_the_lowest_cell_across_tiles():
+def test_ties_go_to_the_lowest_cell_across_tiles(device):
     layout = Layout(Grid(16, 16), two_stage=False)
     table = np.zeros((4, 1, 64), np.float16)
     for cell in (9, 16, 200):  # 16 is in the first tile, and 9 in the second
         table[layout.places[cell] // 64, 0, layout.places[cell] % 64] = 1
     codebook = Codebook(layout, table.view(np.uint16), np.ones((4, 64)), cosine=True)
     rows = Rows.of(sparse.csr_array(np.float32([[1], [0]])), binary=True)
-    found = best_cells(codebook, rows, np.ones(1, np.float32))
+    found = device.best_cells(codebook, rows, np.ones(1, np.float32))
     assert (found.cells.tolist(), found.runners_up.tolist()) == ([9, 0], [16, 1])
 
 

@@ -139,6 +139,29 @@ print(model.predict(["moonc", "nothing known"])["cells"].tolist())
     )
 
 
+def test_the_gpu_that_spark_assigns_is_used_or_missed(corpus, tmp_path):
+    discover = tmp_path / "discover.sh"
+    discover.write_text("""#!/bin/sh\necho '{"name": "gpu", "addresses": ["97"]}'\n""")
+    discover.chmod(0o755)
+    conf = {f"{who}.resource.gpu.amount": 1 for who in ("worker", "executor", "task")}
+    conf["worker.resource.gpu.discoveryScript"] = discover
+    command = [
+        *(
+            sys.executable,
+            "-m",
+            "spatialspark",
+            "train-map",
+            corpus.folder,
+            "--out",
+            tmp_path / "map",
+        ),
+        *("--set=map.device=gpu", "--set=spark.master=local-cluster[1,1,1024]"),
+        *(f"--set=spark.conf.spark.{key}={value}" for key, value in conf.items()),
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert "error: GPU 97 was asked for, but CuPy finds" in done.stderr
+
+
 def test_a_query_loads_nothing_heavy(trained):
     command = [
         sys.executable,

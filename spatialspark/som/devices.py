@@ -1,0 +1,17 @@
+"""The four steps of training, on either kind of processor. One suite of tests holds both."""
+
+from dataclasses import dataclass
+
+from spatialspark.som import peaks, search, update
+from spatialspark.som.gpu import Gpu
+
+
+@dataclass(frozen=True)
+class Cpu:
+    best_cells = staticmethod(search.best_cells)
+    count_by_cell = staticmethod(update.count_by_cell)
+    write_means = staticmethod(update.write_means)
+    peak_cells = staticmethod(peaks.peak_cells)
+
+
+Device = Cpu | Gpu
