@@ -1,5 +1,6 @@
 """The command line. Commands import their work lazily, so that queries start at once."""
 
+import io
 import signal
 import sys
 from typing import NoReturn
@@ -23,6 +24,8 @@ def main(command: str | None = None) -> None:
     """Run the command line, or one `command` of it as a `spark-submit` job."""
     # A scheduler stops a job with SIGTERM; as an interrupt, it closes the run and cleans up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a word may be outside the locale
     try:
         app([command, *sys.argv[1:]] if command else None, prog_name="spatialspark")
     except (UserError, OSError) as error:

@@ -40,16 +40,16 @@ class TextFormat:
 def detect(head: bytes, suffix: str) -> TextFormat:
     """Return the format of a file that starts with `head`."""
     if b"\0" in head:
-        raise UserError("it is not UTF-8 text. Convert it, or leave it out")
+        raise UserError("it holds a NUL byte, so it is not UTF-8 text. Convert it, or leave it out")
     text = codecs.getincrementaldecoder("utf-8-sig")().decode(head).lstrip()
     if suffix in (".md", ".markdown"):
         return TextFormat(re.compile(b"(?!)"), _read_markdown)
-    if re.match(r"(<\?xml[^>]*>\s*)?<mediawiki\b", text):
+    if re.search(r"(?:^|>)<mediawiki\b", text[:1000], re.MULTILINE):
         names = dict(re.findall(r'<namespace key="(-?\d+)"[^<>/]*>([^<]+)', text))
         return TextFormat(re.compile(b"<page>"), partial(_read_dump, names), b"</mediawiki>")
-    if text.startswith("<doc "):
+    if re.search("^<doc ", text[:1000], re.MULTILINE):
         return TextFormat(re.compile(b"\n<doc "), _read_docs, b"</doc>")
-    if re.match(r'\{\s*"', text):
+    if re.match(r'\{\s*"', text) or suffix in (".jsonl", ".ndjson"):
         return TextFormat(re.compile(b"\n"), _read_json_lines)
     if re.match(r'<\?xml|<!doctype|<html|<page>|\[\s*\{\s*"|%pdf|\{\\rtf', text, re.IGNORECASE):
         raise UserError("it is not a MediaWiki dump, WikiExtractor output, JSON Lines or text")
@@ -79,7 +79,7 @@ def _extracted(title: str, text: str) -> Article:
 
 def _read_docs(text: str, _: Dropped) -> Iterator[Article]:
     for doc in text.split("</doc>")[:-1]:
-        tag, _newline, body = doc.lstrip().partition("\n")
+        tag, _newline, body = doc[doc.find("<doc ") :].partition("\n")
         title = tag.partition(' title="')[2].rpartition('"')[0]
         yield _extracted(html.unescape(title), _unescape(body))
 

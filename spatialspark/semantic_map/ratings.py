@@ -14,6 +14,7 @@ from spatialspark.errors import UserError
 from spatialspark.semantic_map.model import SemanticMap
 
 MIN_PAIRS = 3
+_HEADER = re.compile("word|term|first|w1|score|sim|rating|mean|human|gold|value", re.IGNORECASE)
 
 
 class Rating(NamedTuple):
@@ -62,27 +63,32 @@ def read_ratings(file: Path) -> list[Rating]:
     except UnicodeDecodeError:
         raise UserError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     rows = [(n, line) for n, line in enumerate(lines, 1) if line.strip(' \t,;|"')[:1] not in "#"]
-    # A comma comes after the others, since it may also be a decimal mark.
-    readings = ([_rating(line, separator) for _, line in rows] for separator in "\t;| ,")
-    found = max(readings, key=lambda reading: sum(map(bool, reading)))
-    ratings = [rating for rating in found if rating]
-    if not ratings:
+    # Among equals the first wins: a comma may be a decimal mark, and a space may follow one.
+    tables = [[_fields(line, separator) for _, line in rows] for separator in "\t;|, "]
+    table = max(tables, key=lambda table: sum(bool(_rating(fields)) for fields in table))
+    found = [_rating(fields) for fields in table]
+    first = next((place for place, rating in enumerate(found) if rating), None)
+    if first is None:
         raise UserError(f"{file} holds no ratings. Each row needs two words and then a number.")
-    first = found.index(ratings[0])
-    for (number, line), rating in zip(rows[first:], found[first:], strict=True):
-        if not rating:
+    for place, (number, line) in enumerate(rows):
+        like_data = len(table[place]) == len(table[first]) and all(table[place][:2])
+        if not found[place] and (place > first or (like_data and not _HEADER.search(line))):
             raise UserError(
                 f"Line {number} of {file} is not two words and a number: {line[:80]!r}."
             )
-    return ratings
+    return [rating for rating in found if rating]
 
 
-def _rating(line: str, separator: str) -> Rating | None:
+def _fields(line: str, separator: str) -> list[str]:
     try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
     except csv.Error:
-        return None
-    fields = [field for field in map(str.strip, cells) if field]
+        return []
+    return [cell.strip() for cell in cells]
+
+
+def _rating(cells: list[str]) -> Rating | None:
+    fields = [cell for cell in cells if cell]
     if len(fields) > 3 and fields[0].isdigit():  # a spreadsheet's row number
         del fields[0]
     # SimLex-999 has a part of speech between the words and their rating.

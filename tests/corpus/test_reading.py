@@ -145,6 +145,7 @@ def test_a_file_cut_short_is_refused_unless_allowed(save, monkeypatch, kind, suf
             "wiki_00",
             f'<doc id="1" url="u" title="Horse">\nHorse\n\nEarly History.\n{LONG}\n</doc>\n',
         ),
+        ("titled", f'My export\n<doc id="1" title="Horse">\nEarly History.\n{LONG}\n</doc>'),
         ("wiki_01", json.dumps({"title": "Horse", "text": f"Horse\n\nEarly History.\n{LONG}"})),
         ("hub.jsonl", "\n" + json.dumps({"Title": "Horse", "TEXT": f"Early History\n\n{LONG}"})),
         (
@@ -193,6 +194,7 @@ def test_parquet_is_divided_by_row_groups(tmp_path, monkeypatch):
         ("array.json", '[{"text": "a"}]', "not a MediaWiki dump"),
         ("other.jsonl", '{"body": "a"}', "no `text` field"),
         ("half.jsonl", '{"text": "a"}\n{"text": "b', "not a whole JSON record"),
+        ("noted.jsonl", '# exported\n{"text": "a"}', "not a whole JSON record"),
         ("fake.gz", "plain", "damaged"),
         ("fake.parquet", "plain", "Parquet"),
         ("a.zip", "PK", "Unpack"),

@@ -9,6 +9,7 @@ from tests.semantic_map.test_model import ANIMALS, make_map
     "text",
     [
         "horse\tpony\t9.5\nhorse\tmoon\t1\n",
+        "horse, pony, 9.5\nhorse, moon, 1",
         "horse pony  9.5\n  horse moon 1",
         "\ufeffMy ratings\r\n\r\nWord 1,Word 2,Mean\r\nhorse,pony,9.5\r\n,,\r\nhorse, moon ,1\r\n",
         'a;b;score\n"horse";"pony";"9,5"\nhorse;moon;1,0;\n',
@@ -23,7 +24,12 @@ def test_ratings_as_people_save_them(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("a b 1\nc d high", "Line 2"), ("a b 1\nc d nan", "Line 2"), ("words only", "no ratings")],
+    [
+        ("a b 1\nc d high", "Line 2"),
+        ("a b 1\nc d nan", "Line 2"),
+        ("a,b,n/a\nc,d,1", "Line 1"),
+        ("words only", "no ratings"),
+    ],
 )
 def test_a_bad_row_is_named(tmp_path, text, message):
     (tmp_path / "r").write_text(text)
