@@ -36,7 +36,7 @@ class Cluster:
     @property
     def is_local(self) -> bool:
         """Whether every task runs on this machine."""
-        return self.context.master.startswith("local")
+        return str(self.context.master).startswith("local")
 
     @property
     def slots(self) -> int:

@@ -72,14 +72,13 @@ class Codebook:
     @cached_property
     def scale(self) -> np.ndarray:
         if self.cosine:
-            return np.float32(np.where(self.squares > 0, self.squares, np.inf) ** -0.5)
+            return (np.where(self.squares > 0, self.squares, np.inf) ** -0.5).astype(np.float32)
         return np.full(self.squares.shape, 2, np.float32)
 
     @cached_property
     def bias(self) -> np.ndarray:
-        return np.float32(
-            np.where(self.layout.labels < 0, -np.inf, 0 if self.cosine else -self.squares)
-        )
+        bias = np.where(self.layout.labels < 0, -np.inf, 0 if self.cosine else -self.squares)
+        return bias.astype(np.float32)
 
     def errors(self, scores: np.ndarray, squares: np.ndarray) -> np.ndarray:
         """Return 1 − cosine, or the squared distance, from snippets' scores and Σ weight² · x²."""
@@ -99,10 +98,10 @@ class Writer:
     def __init__(self, layout: Layout, table: np.ndarray, scale: np.ndarray) -> None:
         """Each value that is written is first multiplied by its cell's `scale`."""
         self._table, self._fine_tiles = table, layout.fine_tiles
-        self._scales = [np.float32(np.append(scale, 0)[layout.planes[0]])]
+        self._scales = [np.append(scale, 0).astype(np.float32)[layout.planes[0]]]
         for coarse in layout.planes[1:]:
             members = np.zeros(coarse.shape, np.float32)
-            real = np.float32(layout.planes[0] >= 0)
+            real = (layout.planes[0] >= 0).astype(np.float32)
             _pool(real[None], real, members[None])
             self._scales.append((members > 0) / np.maximum(members, 1))
         self._squares = [np.zeros_like(plane) for plane in self._scales]

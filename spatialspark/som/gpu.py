@@ -164,7 +164,9 @@ def _sparse(cp: Any, dense: Any) -> csr_array:
 def _launch(cp: Any, name: str, threads: int, *arguments: Any) -> None:
     """Run a kernel. Its arguments are arrays on the card, and whole numbers as 64 bits."""
     if threads:
-        typed = tuple(np.int64(a) if np.isscalar(a) else a for a in (threads, *arguments))
+        typed = tuple(
+            a if isinstance(a, cp.ndarray) else np.int64(a) for a in (threads, *arguments)
+        )
         _kernel(cp, name)((-(-threads // THREADS_PER_BLOCK),), (THREADS_PER_BLOCK,), typed)
 
 

@@ -84,7 +84,7 @@ class Neighbourhood:
         dy, dx = self.offsets
         shift = 0.5 * self.grid.hexagonal * (dy[:, None] % 2)
         both = [self.weight(self.grid.length(dx + s, dy[:, None])) for s in (shift, -shift)]
-        return np.pad(np.float32(both), [(0, 0), (0, 0), (0, -len(dx) % SIDE)])
+        return np.pad(np.array(both, np.float32), [(0, 0), (0, 0), (0, -len(dx) % SIDE)])
 
     @cached_property
     def _spectra(self) -> tuple[tuple[int, int], np.ndarray]:

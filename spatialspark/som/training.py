@@ -126,7 +126,7 @@ class Training:
                 self._name, neighbourhood, previous,
             )  # fmt: skip
         data.workspace.reserve(codebook.name, codebook.shape(data))
-        squares = np.sum(self.run(write, data.shards), axis=0, dtype=np.float64)
+        squares = np.array(self.run(write, data.shards), np.float64).sum(axis=0)
         data.workspace.put(f"{codebook.name}-squares", squares)
         self._forget(previous)
         self._codebook = codebook

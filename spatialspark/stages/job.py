@@ -20,12 +20,12 @@ class Stage:
     """A stage at work. If it is `unchanged`, its output is there already and it must do nothing."""
 
     run: tracking.Run
-    digest: str  # of the output, from the settings and inputs
+    digest: str  # of the settings and inputs
     folder: Path  # where the output is written; it is published when the stage succeeds
     scratch: Path  # executors can reach it; it is removed when the stage ends
     checkpoints: Path  # not yet made; it outlives a failure, and is removed on success
     unchanged: bool = False
-    facts: dict[str, Any] = field(default_factory=dict)  # for the output's manifest
+    facts: dict[str, Any] = field(default_factory=dict)  # for the manifest; may refine `digest`
 
     def serve_with(self, adapter: str, requirements: Sequence[str]) -> None:
         """Have the published output logged as an MLflow model: see `Run.log_model`."""
@@ -99,17 +99,18 @@ class Job:
         """Run a block as a stage that publishes a `form` at `out`.
 
         `settings` are those that shape the output, and `inputs` gives each input's source and
-        digest. Together they make the output's own digest, by which a stage is found unchanged.
+        digest. A stage is unchanged if they are those of the output that is there.
         """
         start = time.monotonic()
         digests = {name: digest for name, (_, digest) in inputs.items()}
         digest = storage.digest([form.kind, form.version, settings, digests])
+        origin = {"settings": settings, "inputs": digests}
         checkpoints = publishing.beside(out, "checkpoints")
         with self.exclusive_run(name, settings, out, publishing.beside(out, "lock")) as run:
             run.log_inputs(inputs)
             publishing.recover(out)
             publishing.check_replaceable(out, form.kind)
-            if self._reuse(form, out, digest):
+            if self._reuse(form, out, origin):
                 run.set_tags({"unchanged": "true"})
                 yield Stage(run, digest, out, out, checkpoints, unchanged=True)
                 console.say(f"{name}: {out} is up to date")
@@ -120,22 +121,25 @@ class Job:
                             preflight.check_reach(self.cluster, scratch, out)
                         stage = Stage(run, digest, folder, scratch, checkpoints)
                         yield stage
-                    form.write(
-                        folder, **stage.facts, digest=digest, settings=settings, inputs=digests
-                    )
+                    form.write(folder, **{"digest": digest, **stage.facts, **origin})
                 run.log_metrics({"seconds": time.monotonic() - start})
                 console.say(f"{name}: wrote {out} in {time.monotonic() - start:.0f} s")
             storage.remove(checkpoints)
-            if pyfunc := form.read(out).get("pyfunc"):
-                run.log_model(out, digest, **pyfunc)
+            manifest = form.read(out)
+            if "pyfunc" in manifest:
+                run.log_model(out, manifest["digest"], **manifest["pyfunc"])
 
-    def _reuse(self, form: Format, out: Path, digest: str) -> bool:
-        """Whether `out` holds the output with this digest, or now holds an earlier run's copy."""
+    def _reuse(self, form: Format, out: Path, origin: Mapping[str, Any]) -> bool:
+        """Whether `out` holds an output of this `origin`, or now holds an earlier run's copy."""
         for folder in [out, *self.earlier.get(out, [])]:
             try:
-                if form.read(folder).get("digest") != digest:
-                    continue
+                manifest = form.read(folder)
             except UserError:  # missing or damaged
+                continue
+            found = {name: manifest.get(name) for name in origin}
+            if manifest["format"] != form.version or storage.digest(found) != storage.digest(
+                origin
+            ):
                 continue
             if folder != out:
                 with publishing.publishing(out, form.kind) as draft:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -52,21 +53,20 @@ def train_map(job: Job, source: str | Path, out: str | Path, champion: str | Non
         origin = settings.start_from or champion
         earlier = _starting_point(origin, job.settings, corpus) if origin else None
         parent = SEMANTIC_MAP.read(earlier) if earlier else {}
-        stage.facts["history"] = storage.digest([stage.digest, parent.get("history")])
+        stage.facts["digest"] = storage.digest([stage.digest, parent.get("digest")])
         cluster = job.cluster
         device = _device(settings, cluster)
         with _exchange(cluster, stage) as exchange:
             start = _warm_start(exchange, earlier, words) if earlier else None
             load = partial(map_tasks.load_block, exchange, len(words))
             rows = cluster.map(load, list(enumerate(corpus.parts)))
-            data = prepare(
-                exchange, rows, corpus.vocabulary["snippets"].to_numpy(), settings.idf, device
-            )
+            frequencies = corpus.vocabulary["snippets"].to_numpy()
+            data = prepare(exchange, rows, frequencies, settings.idf, device)
             training = Training(data, settings, job.settings.seed, cluster.map, start)
             _train(training, stage)
             matrix, most = _extract(training, settings, cluster, stage.folder)
 
-        lineage = parent.get("lineage", stage.digest[:12])
+        lineage = parent.get("lineage") or sha256(training.cells.data).hexdigest()[:12]
         result = SemanticMap.from_matrix(words, matrix, settings.final_grid(), lineage, most)
         stage.facts.update(result.write(stage.folder))
         stage.run.set_tags(
@@ -128,7 +128,7 @@ def _warm_start(exchange: Exchange, folder: Path, words: list[str]) -> WarmStart
 
 
 def _train(training: Training, stage: Stage) -> None:
-    checkpoints = Checkpoints(stage.checkpoints, stage.facts["history"])
+    checkpoints = Checkpoints(stage.checkpoints, stage.facts["digest"])
     reports = checkpoints.restore(training)
     for epoch, report in enumerate(reports, 1):
         stage.run.log_metrics(asdict(report), epoch)
