@@ -2,7 +2,7 @@
 
 With one table, ten folds are drawn by image. With two, the second is the test split.
 
-Usage: python benchmarks/templates_accuracy.py VECTORS TABLE [TEST_TABLE] [--mirror] [--only NAME]
+Usage: python benchmarks/templates_accuracy.py VECTORS TABLE [TEST_TABLE] [OPTIONS]
 """
 
 import argparse
@@ -58,6 +58,7 @@ def main() -> None:
     parser.add_argument("tables", nargs="+")
     parser.add_argument("--mirror", action="store_true")
     parser.add_argument("--only", action="append", choices=MODELS)
+    parser.add_argument("--folds", type=int, default=10, help="how many of the ten to run")
     options = parser.parse_args()
     tables = [read_rows(table) for table in options.tables]
     rows = pd.concat(tables, ignore_index=True)
@@ -66,7 +67,7 @@ def main() -> None:
         tests = [np.arange(len(rows)) >= len(tables[0])]
         sets = {"test split": tests[0]}
     else:
-        tests = [splits.folds(rows, 10, "image", seed=0) == fold for fold in range(10)]
+        tests = [splits.folds(rows, 10, "image", seed=0) == fold for fold in range(options.folds)]
         language = rows["relation"].map(lambda name: splits.language(name, phrases=False))
         sets = {name: language == name for name in ("explicit", "implicit")}
 

@@ -4,9 +4,11 @@ Usage: python benchmarks/templates_keras.py VECTORS TRAIN_TABLE TEST_TABLE [EPOC
 """
 
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 import keras
+import tensorflow as tf
 from measure import compare, seconds
 from templates_data import read_rows, vectors_for
 
@@ -14,7 +16,10 @@ from spatialspark.relations.schema import ROLES
 from spatialspark.templates import embeddings, network
 from spatialspark.templates.examples import Examples
 from spatialspark.templates.recipe import RECIPES, Recipe
+from spatialspark.templates.steps import RMSPROP_EPSILON
 from spatialspark.templates.training import Trainer
+
+Result = tuple[float, float]  # seconds, and the held-out loss
 
 
 def keras_twin(recipe: Recipe, start: network.Weights) -> keras.Model:
@@ -29,25 +34,36 @@ def keras_twin(recipe: Recipe, start: network.Weights) -> keras.Model:
     rest = ["bias0", "kernel1", "bias1", "kernel2", "bias2"]
     model.set_weights([*tables, first, *(start[name] for name in rest)])
     loss = "mse" if recipe.model == "reg" else keras.losses.BinaryCrossentropy(from_logits=True)
-    model.compile(keras.optimizers.RMSprop(recipe.learning_rate), loss)
+    model.compile(keras.optimizers.RMSprop(recipe.learning_rate, epsilon=RMSPROP_EPSILON), loss)
     return model
 
 
-def race(recipe: Recipe, start: network.Weights, train: Examples, test: Examples) -> None:
-    def for_keras(examples: Examples) -> tuple[object, object]:
+def ours(recipe: Recipe, start: network.Weights, train: Examples, test: Examples) -> Result:
+    tf.config.threading.set_intra_op_parallelism_threads(1)  # as in a Spark task
+    tf.config.threading.set_inter_op_parallelism_threads(1)
+    trainer = Trainer(recipe, start, seed=0)
+    return seconds(lambda: list(trainer.fit(train))), trainer.loss(test)
+
+
+def theirs(recipe: Recipe, start: network.Weights, train: Examples, test: Examples) -> Result:
+    def arrays(examples: Examples) -> tuple[object, object]:
         targets = network.HEADS[recipe.model].targets(examples.subject, examples.object)
         return [*examples.words.T, examples.subject], targets
 
-    trainer, twin, arrays = (
-        Trainer(recipe, start, seed=0),
-        keras_twin(recipe, start),
-        for_keras(train),
-    )
-    ours = seconds(lambda: list(trainer.fit(train)))
-    theirs = seconds(lambda: twin.fit(*arrays, recipe.batch_size, recipe.epochs, verbose=0))
-    compare(f"{recipe.model}, compilation included", ours, "Keras", theirs)
-    their_loss = twin.evaluate(*for_keras(test), batch_size=4096, verbose=0)
-    print(f"  held-out loss {trainer.loss(test):.5f}; Keras {their_loss:.5f}", flush=True)
+    keras.utils.set_random_seed(0)
+    twin, inputs = keras_twin(recipe, start), arrays(train)
+    taken = seconds(lambda: twin.fit(*inputs, recipe.batch_size, recipe.epochs, verbose=0))
+    return taken, twin.evaluate(*arrays(test), batch_size=4096, verbose=0)
+
+
+def race(recipe: Recipe, *arguments: object) -> None:
+    """Run each side in a process of its own, so that neither has anything compiled."""
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        (our_time, our_loss), (their_time, their_loss) = (
+            pool.submit(side, recipe, *arguments).result() for side in (ours, theirs)
+        )
+    compare(f"{recipe.model}, compilation included", our_time, "Keras", their_time)
+    print(f"  held-out loss {our_loss:.5f}; Keras {their_loss:.5f}", flush=True)
 
 
 def main(vectors: str, train_table: str, test_table: str, epochs: str = "10") -> None:

@@ -14,7 +14,7 @@ from templates_data import read_rows
 
 from spatialspark import SpatialTemplates
 from spatialspark.manifest import local_folder
-from spatialspark.relations.schema import OBJECT_BOX, ROLES, SUBJECT_BOX
+from spatialspark.relations.schema import ROLES, SUBJECT_BOX
 from spatialspark.runtime import spark
 
 ROWS = 1_000_000
@@ -36,8 +36,7 @@ def main(uri: str, table: str) -> None:
 
         with spark.connect(None, {}) as cluster:
             session = SparkSession(cluster.context)
-            columns = ", ".join(f"{name} double" for name in OBJECT_BOX) + ", problem string"
-            predict = mlflow.pyfunc.spark_udf(session, uri, result_type=columns)
+            predict = mlflow.pyfunc.spark_udf(session, uri)
             frame = session.read.parquet(str(folder / "rows.parquet"))
             answers = frame.select(predict(functions.struct(*frame.columns)).alias("box"))
             taken = seconds(lambda: answers.write.parquet(str(folder / "answers")))

@@ -22,7 +22,7 @@ class RelationsSettings(Section):
 
 
 class TemplatesSettings(Section):
-    model: OneOrMore[Model] = Field(("reg",), min_length=1)
+    model: OneOrMore[Model] = Field(("mix",), min_length=1)
     embedding: Embedding = "onehot"
     vectors: str | None = None
     vocabulary_size: PositiveInt | None = None

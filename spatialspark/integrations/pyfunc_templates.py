@@ -2,11 +2,24 @@
 
 from typing import Any
 
-import mlflow
 import pandas as pd
+from mlflow.models import ModelSignature, set_model
 from mlflow.pyfunc import PythonModel, PythonModelContext
+from mlflow.types.schema import ColSpec, Schema
 
+from spatialspark.relations.schema import OBJECT_BOX, ROLES, SUBJECT_BOX
 from spatialspark.templates.model import SpatialTemplates
+
+SIGNATURE = ModelSignature(
+    Schema(
+        [
+            *(ColSpec("string", name) for name in ROLES),
+            *(ColSpec("double", name, required=False) for name in SUBJECT_BOX),
+            ColSpec("string", "side", required=False),
+        ]
+    ),
+    Schema([*(ColSpec("double", name) for name in OBJECT_BOX), ColSpec("string", "problem")]),
+)
 
 
 class TemplatesModel(PythonModel):
@@ -22,4 +35,4 @@ class TemplatesModel(PythonModel):
         return self.templates.answer(pd.DataFrame(model_input))
 
 
-mlflow.models.set_model(TemplatesModel())
+set_model(TemplatesModel())

@@ -8,7 +8,9 @@ OBJECT_BOX = ["object_x", "object_y", "object_w", "object_h"]
 IMAGE_SIZE = ["image_width", "image_height"]
 COLUMNS = ["image_id", *IMAGE_SIZE, *ROLES, *SUBJECT_BOX, *OBJECT_BOX]
 
+_SPACES = dict.fromkeys([ord("_"), *range(32), *range(127, 160)], " ")  # with control characters
+
 
 def normalise(phrase: str) -> str:
     """Spell a name one way: "Sit_On " becomes "sit on"."""
-    return " ".join(unicodedata.normalize("NFKC", phrase).lower().replace("_", " ").split())
+    return " ".join(unicodedata.normalize("NFKC", phrase).lower().translate(_SPACES).split())

@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -46,17 +47,21 @@ def read_table(
 def numbers(table: pa.Table, name: str, file: Path) -> np.ndarray:
     """Return a column as floats, with NaN for each cell that holds no number."""
     column = table[name]
-    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
-        column = column.cast(pa.string())
-        unsure = column.filter(pc.match_substring_regex(column, r"^-?[1-9]\d{0,2},\d{3}$"))
-        if len(unsure):
-            raise UserError(
-                f"{file} has {name} {unsure[0]}, whose comma may mark decimals or thousands. "
-                "Save it with decimal points and without thousands separators."
-            )
-        column = pc.replace_substring(column, ",", ".")
-        column = pc.if_else(pc.match_substring_regex(column, _NUMBER), column, None)
-    return column.cast(pa.float64(), safe=False).to_numpy()
+    with suppress(pa.ArrowInvalid):
+        return column.cast(pa.float64(), safe=False).to_numpy()
+    text = pc.utf8_normalize(column.cast(pa.string()), "NFKC")  # full-width digits, thin spaces
+    if len(unsure := text.filter(pc.match_substring_regex(text, r"^-?[1-9]\d{0,2},\d{3}$"))):
+        raise UserError(
+            f"{file} has {name} {unsure[0]}, whose comma may mark decimals or thousands. "
+            "Save it with decimal points and without thousands separators."
+        )
+    text = pc.replace_substring_regex(text, r"(\d)[ '](\d{3})\b", r"\1\2")
+    text = pc.replace_substring(text, ",", ".")
+    return (
+        pc.if_else(pc.match_substring_regex(text, _NUMBER), text, None)
+        .cast(pa.float64())
+        .to_numpy()
+    )
 
 
 def save_csv(frame: pd.DataFrame, file: Path) -> None:

@@ -111,7 +111,7 @@ def _images(file: Path) -> Iterator[dict[str, Any]]:
 
 def _image_id(image: Mapping[str, Any]) -> str:
     value = image.get("image_id", image.get("id"))
-    return str(value).strip() if type(value) in (int, str) else ""
+    return str(value).strip().removesuffix(".0") if type(value) in (int, float, str) else ""
 
 
 def _name(thing: Mapping[str, Any]) -> str:

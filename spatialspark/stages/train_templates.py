@@ -68,8 +68,9 @@ def train_templates(
         horovod.check(job.cluster, wanted.workers)
         parts = store.parts(relations)
         triplets = typical.tally(pd.concat(job.cluster.map(_tally, parts)))
-        source = vectors.read(triplets, wanted.vocabulary_size, seed)
-        if wanted.embedding in ("glove", "map"):
+        meaningful = wanted.embedding in ("glove", "map")  # and so of use for unseen words
+        source = vectors.read(triplets, wanted.vocabulary_size if meaningful else 0, seed)
+        if meaningful:
             triplets = vectors.keep_known(triplets, source, triplets["count"])
         embedding = embeddings.embed(wanted.embedding, triplets, source, seed)
         held_out = _held_out(relations)
@@ -81,7 +82,7 @@ def train_templates(
             _train(job, stage, recipe, weights, embedding.vocabulary, parts, held_out),
             embedding.vocabulary,
             typical.TypicalBoxes.of(triplets, embedding.vocabulary),
-            source if wanted.embedding in ("glove", "map") else None,
+            source if meaningful else None,
         )
         scores = metrics.evaluate(trained, held_out)
         stage.facts.update(trained.write(stage.folder), metrics=scores)

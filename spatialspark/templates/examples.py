@@ -40,6 +40,12 @@ class Examples:
     def __getitem__(self, rows: np.ndarray | slice) -> "Examples":
         return Examples(self.words[rows], self.subject[rows], self.object[rows])
 
+    def sideless(self) -> np.ndarray:
+        """Whether each row's relation has objects on both sides alike, unlike "left of"."""
+        relations, left = self.words[:, 1], on_the_left(self.subject, self.object)
+        shares = np.bincount(relations, left)[relations] / np.bincount(relations)[relations]
+        return np.abs(shares - 0.5) < 0.15
+
     def flipped(self, where: np.ndarray) -> "Examples":
         return Examples(self.words, boxes.flip(self.subject, where), boxes.flip(self.object, where))
 

@@ -1,22 +1,34 @@
 """Dense word vectors from the fingerprints of a semantic map."""
 
 import numpy as np
+from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from spatialspark.relations.schema import normalise
 from spatialspark.semantic_map.model import SemanticMap
+from spatialspark.som.grid import Grid
 from spatialspark.templates.vectors import WordVectors
 
-WIDTH = 128
+WIDTH, LENGTH = 300, 6.0  # of a vector, like GloVe's, so that the same settings train on either
 FITTED_ON = 10_000  # the first words of the map, which are its most frequent
 
 
 def from_map(semantic_map: SemanticMap, seed: int) -> WordVectors:
-    """Project each fingerprint onto the main directions of those of frequent words."""
-    fingerprints = normalize(semantic_map.matrix.astype(np.float32))
-    sample = fingerprints[:FITTED_ON]
+    """Blur each fingerprint, and project it onto the main directions of frequent words."""
+    fingerprints, blur = normalize(semantic_map.matrix.astype(np.float32)), _blur(semantic_map.grid)
+    sample = normalize((fingerprints[:FITTED_ON] @ blur).toarray())
     *_, directions = randomized_svd(sample, min(WIDTH, *sample.shape), n_iter=2, random_state=seed)
-    vectors = fingerprints @ directions.T
-    vectors = 5 * normalize(vectors - vectors[:FITTED_ON].mean(axis=0))
+    vectors = normalize(fingerprints @ (blur @ directions.T))
+    vectors = LENGTH * normalize(vectors - vectors[:FITTED_ON].mean(axis=0))
     return WordVectors([normalise(word) for word in semantic_map.words], vectors.astype(np.float16))
+
+
+def _blur(grid: Grid) -> sparse.csr_array:
+    """Return the matrix that spreads cells two steps, then keeps every other row and column."""
+    cells = np.arange(grid.size)
+    near = np.column_stack([cells, grid.neighbours(cells)])
+    step = sparse.csr_array(
+        ((near >= 0).ravel(), (cells.repeat(near.shape[1]), near.clip(0).ravel())), dtype=np.float32
+    )
+    return (step @ step)[:, cells.reshape(grid.height, grid.width)[::2, ::2].ravel()]

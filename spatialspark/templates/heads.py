@@ -20,9 +20,13 @@ class Reg:
     width: ClassVar[int] = 4
     chunk: ClassVar[int] = 1024  # rows to work on at a time, so that they stay in the cache
 
+    @classmethod
+    def initial_bias(cls, random: np.random.Generator) -> np.ndarray:
+        return np.zeros(cls.width, np.float32)
+
     @staticmethod
-    def features(subject: np.ndarray, reflected: np.ndarray) -> np.ndarray:
-        """Return what the network is told of the subject's box, and of its being a mirror image."""
+    def features(subject: np.ndarray) -> np.ndarray:
+        """Return what the network is told about the subject's box."""
         return subject
 
     @staticmethod

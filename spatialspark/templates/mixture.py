@@ -29,18 +29,23 @@ class Mix(Reg):
     width = 9 * COMPONENTS
     chunk = 128
 
-    @staticmethod
-    def features(subject: np.ndarray, reflected: np.ndarray) -> np.ndarray:
-        """Describe the subject in numbers of about unit size.
+    @classmethod
+    def initial_bias(cls, random: np.random.Generator) -> np.ndarray:
+        """Start the components apart, in mirrored pairs. Together, they may never divide."""
+        parts = np.zeros((9, COMPONENTS), np.float32)
+        parts[1:5] = random.normal(0, 0.7, (4, COMPONENTS // 2)).repeat(2, axis=1)
+        parts[1] = np.linspace(0, 2.5, COMPONENTS // 2).repeat(2) * np.resize([-1, 1], COMPONENTS)
+        parts[5:] = -1
+        return parts.ravel()
 
-        A subject that touches a border is probably cut off by it. The mark on a mirror image lets
-        the network learn "left of" all the same.
-        """
+    @staticmethod
+    def features(subject: np.ndarray) -> np.ndarray:
+        """Describe the subject in numbers of about unit size, with the borders that cut it off."""
         low, high = boxes.edges(subject)
         margins, logs = np.hstack([low, 1 - high]).clip(0), np.log(subject[:, 2:])
         shape = 6 * subject[:, 2:] - 1, logs + 2, 2 * (logs[:, 0] - logs[:, 1])
         place = 4 * subject[:, :2] - 2, 4 * margins - 1, np.exp(-50 * margins)
-        return np.column_stack([*shape, *place, reflected]).astype(np.float32)
+        return np.column_stack([*shape, *place]).astype(np.float32)
 
     @staticmethod
     def targets(subject: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -178,7 +178,7 @@ class SpatialTemplates:
         head, subject = HEADS[self.kind], boxes.flip(questions.subject, questions.left)
         for start in range(0, max(len(subject), 1), head.chunk):
             rows = slice(start, start + head.chunk)
-            features = head.features(subject[rows], np.zeros_like(questions.left[rows]))
+            features = head.features(subject[rows])
             outputs = network.forward(self.weights, questions.terms(rows), features)
             yield head(outputs, subject[rows]), rows
 

@@ -26,7 +26,7 @@ HEADS: dict[str, type[Reg]] = {"reg": Reg, "pix": Pix, "mix": Mix}
 
 
 def initial_weights(recipe: Recipe, embedding: Embedding, seed: int) -> Weights:
-    """Draw Glorot-uniform kernels and zero biases, as Keras does."""
+    """Draw Glorot-uniform kernels, as Keras does."""
     random, head = np.random.default_rng(seed), HEADS[recipe.model]
     widths = [*recipe.hidden, head.width]
 
@@ -36,12 +36,13 @@ def initial_weights(recipe: Recipe, embedding: Embedding, seed: int) -> Weights:
 
     vectors = embedding.vectors
     sizes = [vectors[r].shape[1] if vectors else len(embedding.vocabulary[r]) for r in ROLES]
-    features = head.features(np.ones((1, 4), np.float32), np.zeros(1, bool)).shape[1]
+    features = head.features(np.ones((1, 4), np.float32)).shape[1]
     first = np.split(kernel(sum(sizes) + features, widths[0]), np.cumsum(sizes))
     weights = dict(zip([*ROLES, "kernel0"], first, strict=True))
     weights |= {f"{role}_vectors": matrix for role, matrix in vectors.items()}
     weights |= {f"kernel{n}": kernel(*shape) for n, shape in enumerate(pairwise(widths), 1)}
-    return weights | {f"bias{n}": np.zeros(width, np.float32) for n, width in enumerate(widths)}
+    weights |= {f"bias{n}": np.zeros(width, np.float32) for n, width in enumerate(recipe.hidden)}
+    return weights | {f"bias{len(recipe.hidden)}": head.initial_bias(random)}
 
 
 def word_terms(weights: Mapping[str, np.ndarray], role: str, words: np.ndarray) -> np.ndarray:

@@ -1,10 +1,7 @@
 """How each model is built and trained."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Literal
-
-if TYPE_CHECKING:  # the settings import this module, and must load at once
-    from numpy import ndarray
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -17,23 +14,14 @@ class Recipe:
     batch_size: int = 64  # of each rank
     learning_rate: float = 1e-4  # of one rank; it grows with the square root of their number
     optimiser: Literal["rmsprop", "adamw"] = "rmsprop"
-    weight_decay: float = 0.0  # of AdamW
-    reflect: bool = False  # train on mirror images too, marked as such
+    weight_decay: float = 0.0  # of AdamW, for an epoch of up to 100 steps
+    reflect: bool = False  # train on mirror images too, where the relation favours no side
     train_vectors: bool = False
     mirror: bool = False
     sync_every: int = 256  # steps
 
     def as_settings(self) -> dict[str, Any]:
         return asdict(self) | {"hidden": list(self.hidden)}
-
-    def decay(self, steps: int) -> float:
-        """Return the weight decay for epochs of so many steps. More data needs less of it."""
-        return self.weight_decay * min(1, 100 / steps)
-
-    def rates(self, progress: "ndarray") -> "ndarray":
-        """Return the learning rate at each fraction of the training. AdamW's rises, then falls."""
-        shape = (20 * progress).clip(0, 1) * (1 - progress) if self.optimiser == "adamw" else 1
-        return (self.learning_rate * shape + 0 * progress).astype("float32")
 
 
 RECIPES = {

@@ -14,6 +14,10 @@ from spatialspark.templates import mixture, network
 
 Tensors = dict[str, tf.Tensor]
 
+# The paper's Keras added 1e-8 to the root of the mean square. Today's adds 1e-7 under the root,
+# which damps gradients as small as these several times over.
+RMSPROP_EPSILON = 1e-16
+
 
 class Batches(NamedTuple):
     """Arrays by step. A batch repeats its words, so each distinct one is multiplied only once."""
@@ -93,13 +97,14 @@ class Steps:
         return loss, tf.nest.map_structure(tf.convert_to_tensor, tape.gradient(loss, weights))
 
     def _update(self, state: State, gradients: Tensors, rate: tf.Tensor) -> State:
-        """Take a step of AdamW or, without momenta, of RMSprop with the constants of Keras."""
-        new, memory = State({}, {}, {}, state.decay), 0.99 if state.momenta else 0.9
+        """Take a step of AdamW or, without momenta, of RMSprop."""
+        new = State({}, {}, {}, state.decay)
+        memory, epsilon = (0.99, 1e-7) if state.momenta else (0.9, RMSPROP_EPSILON)
         for name, gradient in gradients.items():
             new.squares[name] = memory * state.squares[name] + (1 - memory) * tf.square(gradient)
             if state.momenta:  # their biases at the start cancel, so neither is corrected
                 gradient = new.momenta[name] = 0.9 * state.momenta[name] + 0.1 * gradient
-            step = gradient * tf.math.rsqrt(new.squares[name] + 1e-7)
+            step = gradient * tf.math.rsqrt(new.squares[name] + epsilon)
             if state.momenta and not name.startswith("bias"):
                 step += state.decay * state.weights[name]
             new.weights[name] = state.weights[name] - rate * step

@@ -73,14 +73,17 @@ class Trainer:
         """Train on this rank's examples, yielding after each epoch."""
         counts = self.peers.sum(np.eye(self.peers.size)[self.peers.rank] * len(examples))
         steps = math.ceil(counts.max() / self.recipe.batch_size)
-        self._state = self._state._replace(decay=tf.constant(self.recipe.decay(steps)))
-        for epoch in range(self.recipe.epochs):
+        decay = self.recipe.weight_decay * min(1, 100 / steps)  # more data needs less of it
+        self._state, epochs = self._state._replace(decay=tf.constant(decay)), self.recipe.epochs
+        sideless = examples.sideless()
+        for epoch in range(epochs):
             start = time.perf_counter()
             order = deal(len(examples), steps, self.recipe.batch_size, self._random)
-            rates = self.recipe.rates(
-                (epoch + (np.arange(steps) + 0.5) / steps) / self.recipe.epochs
-            )
-            loss = self.train(examples, order, rates * math.sqrt(self.peers.size))
+            progress = (epoch + (np.arange(steps, dtype=np.float32) + 0.5) / steps) / epochs
+            shown = examples
+            if self.recipe.reflect:
+                shown = examples.flipped(sideless & (self._random.random(len(examples)) < 0.5))
+            loss = self.train(shown, order, self._rates(progress))
             if not math.isfinite(loss):
                 raise UserError(
                     f"Training diverged in epoch {epoch + 1}. Lower templates.learning_rate."
@@ -103,6 +106,13 @@ class Trainer:
             examples, np.arange(len(examples)), np.array(len(examples)), training=False
         )
         return float(self._steps.loss(self._state.weights | self._frozen, batch))
+
+    def _rates(self, progress: np.ndarray) -> np.ndarray:
+        """Return the learning rate at each fraction of the training. AdamW's rises, then falls."""
+        peak = self.recipe.learning_rate * math.sqrt(self.peers.size)
+        if self.recipe.optimiser == "rmsprop":
+            return np.full_like(progress, peak)
+        return peak * np.minimum(20 * progress, 1) * (1 - progress)
 
     def _average_gradients(self, examples: Examples, order: np.ndarray, rates: np.ndarray) -> float:
         """Train exactly as one rank would on all the ranks' batches joined."""
@@ -138,13 +148,9 @@ class Trainer:
         self, examples: Examples, rows: np.ndarray, sizes: np.ndarray, training: bool = True
     ) -> Batches:
         head, chosen = HEADS[self.recipe.model], examples[rows.ravel()]
-        reflected = np.zeros(len(chosen), bool)
         if self.recipe.mirror:
             chosen = chosen.flipped(on_the_left(chosen.subject, chosen.object))
-        elif self.recipe.reflect and training:
-            reflected = self._random.random(len(chosen)) < 0.5
-            chosen = chosen.flipped(reflected)
-        features = head.features(chosen.subject, reflected)
+        features = head.features(chosen.subject)
         targets = head.targets(chosen.subject, chosen.object)
         words, features, targets = (
             array.reshape(rows.shape + array.shape[1:])
@@ -152,9 +158,7 @@ class Trainer:
         )
         distinct, places = zip(*map(_distinct, np.moveaxis(words, -1, 0)), strict=True)
         if training:
-            # Every new shape is compiled again, so these widths are coarse and only grow.
-            needed = [1 if d.shape[-1] == 1 else -(-d.shape[-1] // 16) * 16 for d in distinct]
-            self._widths = list(map(max, self._widths, needed))
+            self._widths = list(map(_room_for, distinct, self._widths))
             distinct = tuple(map(_widened, distinct, self._widths))
         shares = ((rows >= 0) / np.maximum(sizes, 1)).astype(np.float32)
         return Batches(list(distinct), list(places), features, targets, shares)
@@ -175,13 +179,16 @@ def _distinct(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     order = words.argsort(axis=-1)
     ordered = np.take_along_axis(words, order, -1)
     ranks = (np.diff(ordered, prepend=ordered[..., :1]) > 0).cumsum(axis=-1, dtype=np.int32)
-    distinct, places = (
-        np.zeros((*words.shape[:-1], ranks.max() + 1), np.int32),
-        np.empty_like(ranks),
-    )
+    distinct = np.zeros((*words.shape[:-1], ranks.max() + 1), np.int32)
+    places = np.empty_like(ranks)
     np.put_along_axis(distinct, ranks, ordered, -1)
     np.put_along_axis(places, order, ranks, -1)
     return distinct, places
+
+
+def _room_for(words: np.ndarray, width: int) -> int:
+    """Grow a width seldom and in coarse steps, since every new shape is compiled again."""
+    return width if words.shape[-1] <= width else math.ceil((words.shape[-1] + 3) / 16) * 16
 
 
 def _widened(words: np.ndarray, width: int) -> np.ndarray:

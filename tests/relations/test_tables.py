@@ -39,6 +39,8 @@ VARIANTS = {
     "headings": f"{HEADER.replace('_', ' ').title()}\n{ROW}",
     "camel case": f"{HEADER.title().replace('_', '')}\n{ROW}",
     "spaces": CLEAN.replace(",", " ,\xa0").replace("sit on", "sit  on"),
+    "grouped and full-width digits": CLEAN.replace("1000", "1\u202f000").replace("300", "３００"),
+    "control characters": CLEAN.replace("sit on", "sit\x1bon\x00"),
     "underscores": CLEAN.replace("sit on", "sit_on"),
     "Windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "old Mac": CLEAN.replace("\n", "\r"),

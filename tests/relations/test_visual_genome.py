@@ -31,7 +31,7 @@ def read(folder, images, need_synsets=False):
 
 def test_versions_mix_and_sizes_are_joined_by_id(tmp_path):
     images = [
-        {key: n, "relationships": [RIDING]} for key, n in [("id", 1), ("image_id", 2), ("id", 3)]
+        {key: n, "relationships": [RIDING]} for key, n in [("id", 1), ("image_id", 2.0), ("id", 3)]
     ]
     rows, dropped = read(tmp_path, "\ufeff" + json.dumps(images, indent=1))
     words = ["man", "sitting on", "horse"]

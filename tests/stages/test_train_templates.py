@@ -6,15 +6,20 @@ import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
-from spatialspark import SpatialTemplates, UserError
+from spatialspark import SemanticMap, SpatialTemplates, UserError
 from spatialspark.relations import store
 from spatialspark.relations.schema import OBJECT_BOX, ROLES
 from spatialspark.relations.synthetic import write_scenes
 from spatialspark.runtime import horovod
+from spatialspark.semantic_map.files import SEMANTIC_MAP
+from spatialspark.som.grid import Grid
 from spatialspark.stages.relations import build_relations
 from spatialspark.stages.train_templates import score, train_templates
+from spatialspark.templates import embeddings
 
+RANKS = 2 if horovod.available() else 1
 QUICK = "templates.learning_rate=0.002", "templates.epochs=12"
 RIDING = pd.DataFrame([("man", "riding", "horse"), ("man", "wearing", "hat")], columns=ROLES)
 
@@ -29,7 +34,7 @@ def relations(make_job, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def reg(make_job, relations):
-    job = make_job(*QUICK, "templates.model=reg", f"templates.workers={1 + horovod.available()}")
+    job = make_job(*QUICK, "templates.model=reg", f"templates.workers={RANKS}")
     train_templates(job, relations, relations.with_name("reg"))
     return job, relations.with_name("reg")
 
@@ -93,6 +98,23 @@ def test_pix_with_word_vectors_answers_for_a_word_it_never_saw(
     assert score(model, relations)["px_acc"] > 0.85
     horse = RIDING[:1].join(model.subject_boxes(RIDING))
     np.testing.assert_array_equal(model.heatmap(horse.assign(object="pony")), model.heatmap(horse))
+
+
+def test_mix_is_the_default_and_learns_from_fingerprints(make_job, relations, tmp_path):
+    words = sorted(embeddings.phrases(store.read_parts(store.parts(relations))))
+    active = np.random.default_rng(0).random((len(words), 31 * 20)) < 0.02
+    active = np.vstack([active, active[words.index("horse")]])
+    grid = Grid(31, 20, "hexagonal", torus=False)
+    fingerprints = SemanticMap.from_matrix([*words, "pony"], csr_array(active), grid, "test", 30)
+    SEMANTIC_MAP.write(tmp_path, **fingerprints.write(tmp_path))
+    embedding = "templates.embedding=map", f"templates.vectors={tmp_path}"
+    job = make_job(*embedding, f"templates.workers={RANKS}", "templates.epochs=60")
+    train_templates(job, relations, relations.with_name("mix"))
+
+    model = SpatialTemplates.load(relations.with_name("mix"))
+    assert score(model, relations)["iou"] > 0.6
+    horse = RIDING[:1].join(model.subject_boxes(RIDING))
+    pd.testing.assert_frame_equal(model.predict(horse.assign(object="pony")), model.predict(horse))
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,9 +7,12 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
+from spatialspark.experiment.trials import fit
 from spatialspark.relations.schema import OBJECT_BOX, SUBJECT_BOX
-from spatialspark.templates import audit, boxes, metrics, steps
+from spatialspark.templates import audit, boxes, embeddings, metrics, steps
+from spatialspark.templates.examples import boxes_of, on_the_left
 from spatialspark.templates.mixture import COMPONENTS, MIN_SCALE, Mix
+from spatialspark.templates.recipe import RECIPES
 
 SUBJECT = np.array([[0.5, 0.4, 0.1, 0.2]], np.float32)
 
@@ -72,6 +77,15 @@ def test_both_sides_are_learned_and_the_best_box_takes_one(mix, scenes):
     assert np.abs(offsets(mix.predict(dogs))).min() > 0.3
     assert np.abs(offsets(mix.predict(dogs, mean=True))).mean() < 0.15
     assert metrics.evaluate(mix, scenes[1])["iou"] > 0.7
+
+
+def test_mirror_images_do_not_erase_a_relation_that_has_a_side(scenes):
+    rows = scenes[0].query("object == 'dog'")
+    rows = rows.assign(relation=np.where(on_the_left(*boxes_of(rows)), "right of", "left of"))
+    recipe = replace(RECIPES["mix"], hidden=(64, 64), epochs=100)
+    model = fit(recipe, embeddings.embed("onehot", rows, None, seed=0), rows, seed=0)
+    on_left = model.predict(rows)["object_x"] < rows["subject_x"]
+    assert (on_left == (rows["relation"] == "right of")).all()
 
 
 def test_answers_depend_on_the_seed_and_not_on_the_batch(mix, scenes):

@@ -12,6 +12,7 @@ from spatialspark.templates import embeddings, network, training
 from spatialspark.templates.examples import Examples
 from spatialspark.templates.network import HEADS
 from spatialspark.templates.recipe import Recipe
+from spatialspark.templates.steps import RMSPROP_EPSILON
 from spatialspark.templates.vectors import WordVectors
 
 SMALL = Recipe("reg", hidden=(8,), epochs=1, batch_size=16, learning_rate=1e-3)
@@ -43,7 +44,7 @@ def test_steps_agree_with_keras_on_the_papers_dense_inputs(scenes, model, kind):
     twin = keras.Sequential([keras.Input(inputs.shape[1:]), *layers])
     twin.set_weights(as_keras(start))
     losses = {"reg": "mse", "pix": keras.losses.BinaryCrossentropy(from_logits=True)}
-    twin.compile(keras.optimizers.RMSprop(1e-3), losses[model])
+    twin.compile(keras.optimizers.RMSprop(1e-3, epsilon=RMSPROP_EPSILON), losses[model])
     history = twin.fit(inputs, targets, batch_size=16, shuffle=False, verbose=0).history
 
     assert loss == pytest.approx(history["loss"][0], rel=1e-4)
