@@ -14,10 +14,19 @@ from pathlib import Path
 import psutil
 from measure import BIN, ENVIRONMENT, JOBS
 
+EPOCHS = 8
+
 
 def start(corpus: Path, out: Path, master: str) -> psutil.Popen:
     """Start the job, and return once its first epoch is reported or it has ended."""
-    arguments = [corpus, "--out", out, "--set=map.width=48", "--set=map.height=48"]
+    arguments = [
+        corpus,
+        "--out",
+        out,
+        "--set=map.width=48",
+        "--set=map.height=48",
+        f"--set=map.epochs={EPOCHS}",
+    ]
     process = psutil.Popen(
         [BIN / "spark-submit", "--master", master, JOBS / "train_map.py", *arguments],
         cwd=out.parent, env=ENVIRONMENT, text=True,
@@ -42,27 +51,29 @@ def kill(process: psutil.Process) -> None:
 
 
 def main(corpus: Path, trials: int, scratch: Path) -> None:
-    process = start(corpus, scratch / "undisturbed", "local[2]")
-    began = time.monotonic()
-    next(line for line in process.stdout if "wrote" in line)
-    span = time.monotonic() - began
-    expected, same = finish(process, scratch / "undisturbed"), 0
+    undisturbed = scratch / "undisturbed"
+    expected, same = finish(start(corpus, undisturbed, "local[2]"), undisturbed), 0
 
     for trial in range(trials):
-        out, delay = scratch / f"trial-{trial}", random.Random(trial).uniform(0, span)
-        driver = trial % 2 == 0
+        out, chance, driver = scratch / f"trial-{trial}", random.Random(trial), trial % 2 == 0
+        epoch, delay = chance.randint(1, EPOCHS), chance.uniform(0, 1)
         process = start(corpus, out, "local[2]" if driver else "local-cluster[2,1,1024]")
-        family = [] if driver else process.children()
-        executors = [p for p in family if "ExecutorBackend" in " ".join(p.cmdline())]
+        if epoch > 1:
+            next(line for line in process.stdout if f"epoch {epoch} of" in line)
+        living = [p for p in process.children() if p.status() != psutil.STATUS_ZOMBIE]
+        executors = [p for p in living if "ExecutorBackend" in " ".join(p.cmdline())]
         time.sleep(delay)
-        kill(process if driver else random.Random(trial).choice(executors))
+        kill(process if driver else chance.choice(executors))
         if driver:
             process.communicate()
             process = start(corpus, out, "local[2]")
         equal = finish(process, out) == expected
         same += equal
         victim = f"driver ({process.first.strip()})" if driver else "executor"
-        print(f"{delay:4.1f} s, {victim}: {'same' if equal else 'DIFFERENT'}", flush=True)
+        print(
+            f"{delay:.2f} s after epoch {epoch}, {victim}: {'same' if equal else 'DIFFERENT'}",
+            flush=True,
+        )
     print(f"{same} of {trials} maps are the same, byte for byte")
 
 

@@ -30,8 +30,8 @@ def start(*command, **environment):
 
 def listening(process):
     found = set()
-    with suppress(psutil.Error):
-        for member in [process, *process.children(recursive=True)]:
+    for member in [process, *process.children(recursive=True)]:
+        with suppress(psutil.Error):
             found |= {c.laddr.ip for c in member.net_connections("tcp") if c.status == "LISTEN"}
     return {address.removeprefix("::ffff:") for address in found}
 
@@ -95,7 +95,7 @@ def test_a_job_in_s3_outlives_a_killed_driver_and_executor(make_job, tmp_path, s
     second = submit("local-cluster[2,1,1024]")
     read_until(second, "going on after epoch")
     assert listening(second) == {"127.0.0.1"}
-    family = second.children(recursive=True)
+    family = [p for p in second.children() if p.status() != psutil.STATUS_ZOMBIE]
     kill_tree(next(p for p in family if "CoarseGrainedExecutorBackend" in " ".join(p.cmdline())))
     output = second.communicate()[0]
     assert second.returncode == 0, output

@@ -1,7 +1,7 @@
 """What every stage shares: settings, Spark, an MLflow run and an output published whole."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -38,6 +38,7 @@ class Job:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.earlier: dict[Path, list[Path]] = {}  # folders that may hold an output already
+        self.checks: list[Callable[[spark.Cluster], None]] = []  # run as soon as Spark starts
         self._open = ExitStack()
 
     def __enter__(self) -> "Job":
@@ -56,6 +57,8 @@ class Job:
         cluster = self._open.enter_context(spark.connect(wanted.master, wanted.conf))
         if not cluster.is_local:
             preflight.check_package(cluster)
+        for check in self.checks:
+            check(cluster)
         return cluster
 
     @cached_property

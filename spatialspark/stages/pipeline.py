@@ -1,11 +1,12 @@
 """Every stage that the settings configure, as one MLflow run: the job to put on a schedule."""
 
 import datetime
+from functools import partial
 from pathlib import Path
 
 from spatialspark.errors import UserError
 from spatialspark.manifest import MODEL_URIS
-from spatialspark.runtime import storage
+from spatialspark.runtime import horovod, storage
 from spatialspark.stages import promotion
 from spatialspark.stages.corpus import build_corpus
 from spatialspark.stages.dated import Series, with_date
@@ -20,21 +21,13 @@ def run_pipeline(job: Job, date: datetime.date | None = None) -> Path:
     date = date or datetime.datetime.now(datetime.timezone.utc).date()
     series = Series.of(job.settings.out)
     job.settings = settings = with_date(job.settings, date)
-    if not settings.corpus.inputs and not settings.relations.inputs:
-        raise UserError("There is nothing to run. Set corpus.inputs, relations.inputs or both.")
-    vectors = settings.templates.vectors
-    storage.find_files(
-        [*settings.corpus.inputs, *settings.relations.inputs]
-    )  # fail before the work
-    if settings.relations.inputs and vectors and not vectors.startswith(MODEL_URIS):
-        storage.find_files([vectors])
+    _check_first(job)
     judge_map = promotion.map_scorer(job)
 
     out = storage.locate(settings.out)
     with job.exclusive_run("pipeline", {"date": date, "seed": settings.seed}, out, series.lock):
-        champion = (
-            promotion.registered(job, "map").champion() if settings.registry.warm_start else None
-        )
+        maps = promotion.registered(job, "map")
+        champion = maps.champion() if settings.registry.warm_start else None
         earlier = series.folders()
         series.record(out, date, finished=False)
 
@@ -47,7 +40,7 @@ def run_pipeline(job: Job, date: datetime.date | None = None) -> Path:
             build_corpus(job, settings.corpus.inputs, place("corpus"))
             train_map(job, out / "corpus", place("map"), champion)
             verdicts.append(("map", out / "map", *judge_map))
-            if settings.templates.embedding == "map" and not vectors:
+            if settings.templates.embedding == "map" and not settings.templates.vectors:
                 templates = settings.templates.model_copy(update={"vectors": str(out / "map")})
                 job.settings = settings.model_copy(update={"templates": templates})
         if settings.relations.inputs:
@@ -64,3 +57,16 @@ def run_pipeline(job: Job, date: datetime.date | None = None) -> Path:
         series.record(out, date, finished=True)
         series.prune(settings.keep, out)
     return out
+
+
+def _check_first(job: Job) -> None:
+    """Find now what a later stage would find only after the earlier ones' work."""
+    corpus, relations = job.settings.corpus.inputs, job.settings.relations.inputs
+    if not corpus and not relations:
+        raise UserError("There is nothing to run. Set corpus.inputs, relations.inputs or both.")
+    storage.find_files([*corpus, *relations])
+    if relations:
+        templates = job.settings.templates
+        if templates.vectors and not templates.vectors.startswith(MODEL_URIS):
+            storage.find_files([templates.vectors])
+        job.checks.append(partial(horovod.check, workers=templates.workers))

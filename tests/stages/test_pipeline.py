@@ -101,6 +101,14 @@ def test_templates_are_promoted_only_if_no_worse(make_job, tmp_path):
     assert isinstance(SpatialTemplates.load(schedule.champion("reg")), SpatialTemplates)
 
 
+def test_too_few_slots_are_found_before_the_first_stage(make_job, tmp_path):
+    text = write_articles(tmp_path / "text", files=1)
+    schedule = Schedule(make_job, tmp_path, f"corpus.inputs={text}", f"relations.inputs={text}")
+    with pytest.raises(UserError, match=r"templates\.workers"):
+        schedule.run(1, "templates.workers=9")
+    assert not list(tmp_path.glob("out/*/corpus"))
+
+
 def test_the_map_can_feed_the_templates(make_job, tmp_path):
     write_scenes(tmp_path / "scenes.csv", 200, seed=0)
     rows = [line.split(",")[3:6] for line in (tmp_path / "scenes.csv").read_text().splitlines()]
