@@ -27,7 +27,7 @@ def sparse_som_seconds(bags: sparse.csr_array) -> float:
         sample = sparse.csr_matrix(bags[np.linspace(0, bags.shape[0] - 1, rows).astype(int)])
         return seconds(lambda: peer.train(sample, epochs=1, r0=0.5, rN=0.5))
 
-    few, many = 4_000, 20_000
+    few, many = 2_000, 10_000
     short, long = epoch(few), epoch(many)
     # Part of an epoch does not grow with the snippets, so it is counted once.
     return EPOCHS * (short + (long - short) / (many - few) * (bags.shape[0] - few))

@@ -16,24 +16,24 @@ from spatialspark.runtime.storage import find_files
 def main(text: str, ratings: Path, scratch: Path) -> None:
     files = [str(file) for file in find_files([text])]
     old = [file for number, file in enumerate(files) if number % 10]
-    for label, inputs, name in [
-        ("Cold, on nine tenths", old, "warm"),
-        ("Nothing changed", old, "warm"),
-        ("A tenth new, from the champion", files, "warm"),
-        ("Cold, on all", files, "cold"),
+    for label, inputs in [
+        ("Cold, on nine tenths", old),
+        ("Nothing changed", old),
+        ("A tenth new, from the champion", files),
     ]:
         settings = {
-            "out": name,
             "corpus": {"inputs": inputs},
             "map": {"ratings": str(ratings)},
-            "registry": {"name": name},
         }
         (scratch / "settings.yaml").write_text(json.dumps(settings))
         (scratch / "log.txt").unlink(missing_ok=True)
         cost = submit(scratch, "retrain", "--config", "settings.yaml")
         print(f"{label}: {cost.seconds:.0f} s")
         for line in (scratch / "log.txt").read_text().splitlines():
-            if line.startswith(("corpus:", "train-map:", name)) and "epoch" not in line:
+            if (
+                line.startswith(("corpus:", "train-map:", "spatialspark-map"))
+                and "epoch" not in line
+            ):
                 print(f"  {line}", flush=True)
 
 

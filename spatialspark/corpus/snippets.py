@@ -32,7 +32,7 @@ class Snippets:
     def frequencies(self) -> pa.Table:
         """Return the number of snippets that hold each word."""
         snippets = np.bincount(self.bags.indices, minlength=len(self.words))
-        return pa.table({"word": self.words, "snippets": snippets}).filter(snippets > 0)
+        return pa.table({"word": self.words, "snippets": snippets})
 
 
 def batches(articles: Iterable[Article]) -> Iterator[list[Paragraph]]:

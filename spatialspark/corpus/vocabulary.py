@@ -11,10 +11,7 @@ from spatialspark.text import tokenise
 
 def add_frequencies(tables: list[pa.Table]) -> pa.Table:
     """Sum tables of `word` and `snippets`."""
-    empty = pa.table(
-        {"word": pa.array([], pa.large_string()), "snippets": pa.array([], pa.int64())}
-    )
-    grouped = pa.concat_tables([empty, *tables]).group_by("word", use_threads=False)
+    grouped = pa.concat_tables(tables).group_by("word", use_threads=False)
     return grouped.aggregate([("snippets", "sum")]).rename_columns(["word", "snippets"])
 
 

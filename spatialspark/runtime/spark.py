@@ -1,6 +1,5 @@
 """The Spark session, and running plain functions as its tasks."""
 
-import math
 import os
 import re
 import shutil
@@ -54,18 +53,6 @@ class Cluster:
             dealt = self.context.parallelize(hands, max(1, count))
             done = dealt.map(lambda hand: [task(item) for item in hand]).collect()
         return [done[index % count][index // count] for index in range(len(items))]
-
-    def map_reduce(
-        self,
-        task: Callable[[Item], Result],
-        merge: Callable[[Result, Result], Result],
-        items: Sequence[Item],
-        label: str,
-    ) -> Result:
-        """Merge the tasks' results in a tree, in any order, so that few reach the driver."""
-        depth = max(1, math.ceil(math.log(len(items), 32)))
-        with self.watching(label, len(items)):
-            return self.context.parallelize(items, len(items)).map(task).treeReduce(merge, depth)
 
     @contextmanager
     def watching(self, label: str, tasks: int) -> Iterator[None]:

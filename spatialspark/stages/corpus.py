@@ -6,7 +6,7 @@ and counts those words; the second renumbers them by the vocabulary.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,22 +28,22 @@ if TYPE_CHECKING:  # executors import this module, and need no MLflow
     from spatialspark.stages.job import Job
 
 
-@dataclass(frozen=True)
+FAN_IN = 32  # tables of frequencies that one task sums
+
+
+@dataclass
 class Tally:
     """What the first pass found."""
 
-    parts: list[str]
-    frequencies: pa.Table
-    snippets: int
-    dropped: Counter[str]
+    parts: list[str] = field(default_factory=list)
+    snippets: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            sorted(self.parts + other.parts),
-            vocabulary.add_frequencies([self.frequencies, other.frequencies]),
-            self.snippets + other.snippets,
-            self.dropped + other.dropped,
-        )
+    def __iadd__(self, other: "Tally") -> "Tally":
+        self.parts += other.parts
+        self.snippets += other.snippets
+        self.dropped += other.dropped
+        return self
 
 
 def build_corpus(job: "Job", inputs: Sequence[str], out: str | Path) -> None:
@@ -61,9 +61,15 @@ def build_corpus(job: "Job", inputs: Sequence[str], out: str | Path) -> None:
             return
         # Backwards, so that a download that was cut short fails at once.
         tasks = list(enumerate(pieces.divide(found)))[::-1]
-        parse = partial(_parse, settings, stage.scratch)
-        tally = job.cluster.map_reduce(parse, Tally.__add__, tasks, "Reading text")
-        words = _choose_words(tally, settings, own_words)
+        tally = Tally()
+        for own in job.cluster.map(partial(_parse, settings, stage.scratch), tasks, "Reading text"):
+            tally += own
+        _check(tally, settings)
+        tables = [stage.scratch / "words" / name for name in tally.parts]
+        while len(tables) > FAN_IN:  # through files, as all the words would not fit Spark's results
+            groups = [tables[first : first + FAN_IN] for first in range(0, len(tables), FAN_IN)]
+            tables = job.cluster.map(_sum_to_file, groups)
+        words = _choose_words(_sum(tables), settings, own_words)
         files.write_table(words, stage.folder / files.VOCABULARY)
         renumber = partial(_renumber, stage.scratch, stage.folder)
         kept = sum(job.cluster.map(renumber, tally.parts))
@@ -85,17 +91,27 @@ def _parse(settings: CorpusSettings, scratch: Path, task: tuple[int, list[pieces
         for piece in own_pieces
         for article in read_articles(piece, settings.allow_truncated, dropped)
     )
-    tally = Tally([], vocabulary.add_frequencies([]), 0, Counter())
+    tally = Tally()
     for index, paragraphs in enumerate(snippets.batches(articles)):
         batch = snippets.to_snippets(paragraphs, settings.min_words, dropped)
         name = f"part-{number:06}-{index:05}.parquet"
         files.write_bags(batch.bags, batch.articles, scratch / "bags" / name)
-        files.write_table(pa.table({"word": batch.words}), scratch / "words" / name)
-        tally += Tally([name], batch.frequencies(), len(batch.articles), Counter())
+        files.write_table(batch.frequencies(), scratch / "words" / name)
+        tally += Tally([name], len(batch.articles))
     return replace(tally, dropped=+dropped)
 
 
-def _choose_words(tally: Tally, settings: CorpusSettings, own_words: set[str] | None) -> pa.Table:
+def _sum(tables: list[Path]) -> pa.Table:
+    return vocabulary.add_frequencies([files.read_table(file) for file in tables])
+
+
+def _sum_to_file(tables: list[Path]) -> Path:
+    total = tables[0].with_name(f"sum-{tables[0].name}")
+    files.write_table(_sum(tables), total)
+    return total
+
+
+def _check(tally: Tally, settings: CorpusSettings) -> None:
     if tally.dropped[snippets.UNSPACED] > tally.snippets:
         raise UserError(
             "Most of the text is in a script without spaces, such as Thai. "
@@ -106,13 +122,16 @@ def _choose_words(tally: Tally, settings: CorpusSettings, own_words: set[str] | 
             f"The input holds no paragraph of corpus.min_words={settings.min_words} words or more."
             + describe_dropped(tally.dropped)
         )
+
+
+def _choose_words(
+    frequencies: pa.Table, settings: CorpusSettings, own_words: set[str] | None
+) -> pa.Table:
     if own_words is None:
-        words = vocabulary.most_frequent(
-            tally.frequencies, settings.min_count, settings.vocabulary_size
-        )
+        words = vocabulary.most_frequent(frequencies, settings.min_count, settings.vocabulary_size)
         problem = f"No word is in corpus.min_count={settings.min_count} snippets or more. Lower it."
     else:
-        words = vocabulary.listed(tally.frequencies, own_words)
+        words = vocabulary.listed(frequencies, own_words)
         problem = f"No word of {settings.vocabulary} is in the text."
         console.say(f"corpus: {len(words):,} of {len(own_words):,} listed words are in the text.")
     if not len(words):

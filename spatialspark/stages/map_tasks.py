@@ -33,8 +33,14 @@ def extract_shard(
     most: int,
     folder: Path,
     shard: slice,
-) -> csr_array:
-    """Save a shard's counts, and return its fingerprints."""
+) -> None:
+    """Save a shard's counts, and leave its fingerprints in the workspace."""
     counts = data.counts(cells, smoothing.grid.size, shard)
     write_counts(folder, shard.start, counts)
-    return data.device.peak_cells(counts, totals, smoothing, most)
+    peaks = data.device.peak_cells(counts, totals, smoothing, most)
+    data.workspace.put(f"peaks-{shard.start}", peaks.data, peaks.indices, peaks.indptr)
+
+
+def extracted(data: Data, size: int, shard: slice) -> csr_array:
+    arrays = data.workspace.get(f"peaks-{shard.start}")
+    return csr_array(tuple(arrays), (shard.stop - shard.start, size))

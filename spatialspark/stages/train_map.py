@@ -160,7 +160,8 @@ def _extract(
     most = math.ceil(round(settings.density * grid.size, 6))
     smoothing = Neighbourhood(grid, settings.smoothing)
     extract = partial(map_tasks.extract_shard, data, cells, totals, smoothing, most, folder)
-    return sparse.vstack(cluster.map(extract, data.shards)), most
+    cluster.map(extract, data.shards)
+    return sparse.vstack([map_tasks.extracted(data, grid.size, s) for s in data.shards]), most
 
 
 def _log_drift(earlier: SemanticMap, result: SemanticMap, stage: Stage) -> None:

@@ -50,6 +50,16 @@ def test_the_vocabulary_is_cut_by_count_and_by_size(build):
     assert snippets(build(TEXT, "corpus.vocabulary_size=1")) == ["grass"] * 3
 
 
+def test_many_parts_give_the_same_corpus(build, monkeypatch):
+    whole = build(TEXT * 9)
+    expected = snippets(whole), whole.vocabulary.to_pydict()
+    monkeypatch.setattr("spatialspark.corpus.pieces.PIECE_BYTES", 150)
+    monkeypatch.setattr("spatialspark.stages.corpus.FAN_IN", 2)
+    divided = build(TEXT * 9 + "\n")
+    assert len(divided.parts) > 4
+    assert (snippets(divided), divided.vocabulary.to_pydict()) == expected
+
+
 def test_the_users_own_vocabulary(build, tmp_path):
     (tmp_path / "words").write_bytes(b"\xef\xbb\xbfHorses\r\n\r\nrace\r\nzebra\r\n")
     corpus = build(TEXT, f"corpus.vocabulary={tmp_path / 'words'}", "corpus.min_count=9")
