@@ -1,11 +1,10 @@
 """REG and PIX at the paper's settings, beside Keras `fit` on the same model from the same start.
 
-Usage: python benchmarks/templates_keras.py VECTORS TRAIN_TABLE TEST_TABLE [EPOCHS]
+Usage: python benchmarks/templates_keras.py VECTORS TRAIN_TABLE TEST_TABLE [MODEL...]
 """
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 
 import keras
 import tensorflow as tf
@@ -47,7 +46,7 @@ def ours(recipe: Recipe, start: network.Weights, train: Examples, test: Examples
 
 def theirs(recipe: Recipe, start: network.Weights, train: Examples, test: Examples) -> Result:
     def arrays(examples: Examples) -> tuple[object, object]:
-        targets = network.HEADS[recipe.model].targets(examples.subject, examples.object)
+        targets = network.HEADS[recipe.model].ideal(examples.object)
         return [*examples.words.T, examples.subject], targets
 
     keras.utils.set_random_seed(0)
@@ -66,12 +65,12 @@ def race(recipe: Recipe, *arguments: object) -> None:
     print(f"  held-out loss {our_loss:.5f}; Keras {their_loss:.5f}", flush=True)
 
 
-def main(vectors: str, train_table: str, test_table: str, epochs: str = "10") -> None:
+def main(vectors: str, train_table: str, test_table: str, *models: str) -> None:
     rows = read_rows(train_table)
     embedding = embeddings.embed("glove", rows, vectors_for(rows, vectors), seed=0)
     train, test = (Examples.encode(r, embedding.vocabulary) for r in (rows, read_rows(test_table)))
-    for model in ("reg", "pix"):
-        recipe = replace(RECIPES[model], epochs=int(epochs))
+    for model in models or ("reg", "pix"):
+        recipe = RECIPES[model]
         race(recipe, network.initial_weights(recipe, embedding, seed=0), train, test)
 
 

@@ -102,7 +102,7 @@ def fit(
 def control(kind: str, train: pd.DataFrame, test: pd.DataFrame, mirror: bool, seed: int) -> Scores:
     """Score normal noise with the mean and spread of each dimension of the training targets."""
     head = HEADS[kind]
-    targets, (subject, truth) = head.targets(*boxes_of(train, mirror)), boxes_of(test, mirror)
+    targets, (subject, truth) = head.ideal(boxes_of(train, mirror)[1]), boxes_of(test, mirror)
     mean, spread = targets.mean(axis=0), targets.std(axis=0, dtype=np.float32)
     noise = np.random.default_rng(seed).normal(mean, spread, (len(test), head.width))
     templates = head(noise, subject)

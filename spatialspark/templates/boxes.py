@@ -43,14 +43,20 @@ def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return shared / np.maximum(union, 1e-20)
 
 
-def spans(boxes: np.ndarray, resolution: int) -> np.ndarray:
-    """Return which columns, then which rows, of a grid have their centres in each box.
+def cell_ranges(boxes: np.ndarray, resolution: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the first column and row of a grid with its centre in each box, and the last plus 1.
 
     A box thinner than a cell counts as one cell thick, so that none vanishes.
     """
     centre = resolution * boxes[..., :2].clip(0, 1 - 1e-6)
     reach = np.maximum(resolution * boxes[..., 2:], 0.5)
     first, stop = (np.floor(centre + side + 0.5).clip(0, resolution) for side in (-reach, reach))
+    return first, stop
+
+
+def spans(boxes: np.ndarray, resolution: int) -> np.ndarray:
+    """Return which columns, then which rows, each box covers."""
+    first, stop = cell_ranges(boxes, resolution)
     before = np.tri(resolution + 1, resolution, -1, bool)  # row n marks the cells before n
     return before.take(stop.astype(int), axis=0) & ~before.take(first.astype(int), axis=0)
 

@@ -34,6 +34,11 @@ class Reg:
         """Return the object's box in the form that the loss takes."""
         return truth
 
+    @staticmethod
+    def ideal(truth: np.ndarray) -> np.ndarray:
+        """Return what a perfect model would say, as the paper defines its targets."""
+        return truth
+
     def best(self) -> np.ndarray:
         """Return the one box to answer with."""
         return self.mean()
@@ -54,6 +59,10 @@ class Pix(Reg):
 
     @staticmethod
     def targets(subject: np.ndarray, truth: np.ndarray) -> np.ndarray:
+        return np.hstack(boxes.cell_ranges(truth, GRID))  # the compiled loop makes masks quicker
+
+    @staticmethod
+    def ideal(truth: np.ndarray) -> np.ndarray:
         return boxes.masks(truth, GRID).reshape(len(truth), -1).view(np.uint8)
 
     def best(self) -> np.ndarray:

@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from spatialspark.relations.schema import ROLES
 from spatialspark.templates import mixture, network
+from spatialspark.templates.heads import GRID
 
 Tensors = dict[str, tf.Tensor]
 
@@ -47,7 +48,10 @@ def _softplus(values: tf.Tensor) -> tuple[tf.Tensor, object]:
     return result, lambda gradient: gradient * tf.sigmoid(values)
 
 
-def _pix_loss(logits: tf.Tensor, masks: tf.Tensor) -> tf.Tensor:
+def _pix_loss(logits: tf.Tensor, ranges: tf.Tensor) -> tf.Tensor:
+    row, column = np.indices((GRID, GRID), np.float32).reshape(2, -1)
+    left, top, right, bottom = tf.split(ranges, 4, axis=1)
+    masks = (left <= column) & (right > column) & (top <= row) & (bottom > row)
     return tf.reduce_mean(_softplus(logits) - tf.cast(masks, tf.float32) * logits, axis=1)
 
 

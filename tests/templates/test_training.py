@@ -34,7 +34,7 @@ def test_steps_agree_with_keras_on_the_papers_dense_inputs(scenes, model, kind):
 
     tables = [start.get(f"{role}_vectors", np.eye(len(start[role]))) for role in ROLES]
     inputs = np.hstack([*map(np.take, tables, examples.words.T, [0] * 3), examples.subject])
-    targets = HEADS[model].targets(examples.subject, examples.object)
+    targets = HEADS[model].ideal(examples.object)
 
     def as_keras(weights):
         first = np.vstack([weights[name] for name in (*ROLES, "kernel0")])
