@@ -1,5 +1,6 @@
 """Messages and progress on standard error: bars on a terminal, plain lines in a log."""
 
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -42,3 +43,23 @@ def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
             say(f"{label}: {done / total:.0%}")
 
     yield report
+
+
+@contextmanager
+def polling(label: str, total: float, done: Callable[[], float]) -> Iterator[None]:
+    """Show the progress of a block that cannot report its own, by calling `done` from a thread."""
+    finished = threading.Event()
+
+    def watch() -> None:
+        with progress(label, total) as report:
+            most = 0.0
+            while not finished.wait(0.5):
+                report(most := max(most, done()))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()

@@ -6,6 +6,7 @@ from pathlib import Path
 import fsspec
 import pytest
 from hypothesis import settings as hypothesis_settings
+from pyspark.sql import SparkSession
 
 from spatialspark.config import load_settings
 from spatialspark.runtime import spark
@@ -48,6 +49,23 @@ def s3():
 def cluster():
     with spark.connect("local[2]", {}) as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="session")
+def session(cluster):
+    return SparkSession.builder.config("spark.sql.shuffle.partitions", 2).getOrCreate()
+
+
+@pytest.fixture
+def gpu_settings(tmp_path):
+    """Settings under which Spark assigns GPU 97, which no machine has, to every task."""
+    discover = tmp_path / "discover.sh"
+    discover.write_text("""#!/bin/sh\necho '{"name": "gpu", "addresses": ["97"]}'\n""")
+    discover.chmod(0o755)
+    conf = {f"{who}.resource.gpu.amount": 1 for who in ("worker", "executor", "task")}
+    conf["worker.resource.gpu.discoveryScript"], conf["task.maxFailures"] = discover, 1
+    own = [f"spark.conf.spark.{key}={value}" for key, value in conf.items()]
+    return [f"--set={setting}" for setting in ("spark.master=local-cluster[1,1,1024]", *own)]
 
 
 @pytest.fixture(scope="session")

@@ -74,6 +74,7 @@ def test_the_demo_runs_every_stage_and_listens_on_loopback_alone(tmp_path, monke
     assert f"mlflow ui --backend-store-uri sqlite:///{tmp_path}/mlflow.db" in output
     assert "\x1b" not in output
     assert len(list(tmp_path.glob("spatialspark-demo/*.png"))) == 2
+    assert (tmp_path / "spatialspark-demo" / "atlas.html").exists()
 
 
 def test_a_job_in_s3_outlives_a_killed_driver_and_executor(make_job, tmp_path, s3):

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from spatialspark.cli import download, maps, pipeline, questions, templates
+from spatialspark.cli import download, map_queries, maps, pipeline, questions, templates
 from spatialspark.errors import UserError
 
 app = typer.Typer(
@@ -16,8 +16,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (pipeline, maps, templates, questions, download):
-    app.add_typer(group.app)
+for heading, groups in {
+    "Pipeline": [pipeline, download],
+    "Semantic maps": [maps, map_queries],
+    "Spatial templates": [templates, questions],
+}.items():
+    for group in groups:
+        for registered in group.app.registered_commands:
+            registered.rich_help_panel = heading
+        app.add_typer(group.app)
 
 
 def main(command: str | None = None) -> None:

@@ -1,4 +1,4 @@
-"""The options that every stage takes."""
+"""The options that commands share."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +15,7 @@ Overrides = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Override one setting. Repeat for more."),
 ]
 Out = Annotated[str, typer.Option(metavar="DIR", help="The folder to write.")]
+Picture = Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as PNG or SVG.")]
 
 
 def start_job(

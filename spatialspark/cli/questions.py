@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from spatialspark.cli.options import Picture
 from spatialspark.cli.templates import Model
 from spatialspark.errors import UserError
 
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
     from spatialspark.templates.model import SpatialTemplates
 
 app = typer.Typer()
-
-Picture = Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as PNG or SVG.")]
 
 
 @app.command()

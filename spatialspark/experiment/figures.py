@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from spatialspark.errors import UserError
 from spatialspark.experiment.plan import Block, Variant
+from spatialspark.figures import save_figure
 from spatialspark.relations.schema import ROLES, normalise
 from spatialspark.templates import pictures, typical
 from spatialspark.templates.model import SpatialTemplates
@@ -42,7 +43,7 @@ def draw_variants(
         own = panels[row * len(triplets) :]
         pictures.draw_row(model, triplets, own)
         own[0].set_ylabel(str(variant))
-    pictures.save(figure, file)
+    save_figure(figure, file)
 
 
 def draw_weights(weights: pd.DataFrame, file: Path) -> None:
@@ -59,4 +60,4 @@ def draw_weights(weights: pd.DataFrame, file: Path) -> None:
         panel.set(
             title=f"{language} relations", ylabel="absolute weight on y", xlim=(0, len(sizes))
         )
-    pictures.save(figure, file)
+    save_figure(figure, file)

@@ -1,5 +1,6 @@
 """A semantic map as an MLflow model: texts in, each text's active cells out."""
 
+import numpy as np
 import pandas as pd
 from mlflow.models import ModelSignature, set_model
 from mlflow.pyfunc import PythonModel, PythonModelContext
@@ -20,7 +21,10 @@ class SemanticMapModel(PythonModel):
         self, context: PythonModelContext, model_input: pd.DataFrame, params: object = None
     ) -> pd.DataFrame:
         frame = pd.DataFrame(model_input)
-        cells = [self.words.embed(text).cells.tolist() for text in frame.iloc[:, 0].fillna("")]
+        # Lists that share one object for each cell take a quarter of the memory.
+        numbers = np.arange(self.words.grid.size).astype(object)
+        texts = frame.iloc[:, 0].fillna("")
+        cells = [numbers[self.words.embed(text).cells].tolist() for text in texts]
         return pd.DataFrame({"cells": cells}, index=frame.index)
 
 

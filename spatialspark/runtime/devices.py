@@ -7,6 +7,7 @@ from typing import Any
 from pyspark import TaskContext
 
 from spatialspark.errors import UserError
+from spatialspark.runtime.spark import gpu_address
 
 
 def task_device() -> AbstractContextManager[Any]:
@@ -23,9 +24,9 @@ def task_device() -> AbstractContextManager[Any]:
     import tensorflow as tf
 
     tf.get_logger().setLevel("ERROR")  # it warns of compiling once for each shape
-    if "gpu" not in task.resources():
+    if (address := gpu_address()) is None:
         return tf.device("/CPU:0")
-    address, visible = task.resources()["gpu"].addresses[0], tf.config.list_physical_devices("GPU")
+    visible = tf.config.list_physical_devices("GPU")
     if address not in map(str, range(len(visible))):
         raise UserError(
             f"Spark assigned GPU {address} to this task, but TensorFlow sees {len(visible)} GPUs. "

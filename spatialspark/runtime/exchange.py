@@ -19,6 +19,7 @@ ABANDONED_AFTER = 24 * 3600  # seconds without a write, after which a cache is a
 
 # Python workers outlive their tasks, so what one task mapped serves the next.
 _mapped: dict[Path, Sequence[np.ndarray]] = {}
+_tables: dict[Path, np.ndarray] = {}  # by the file that holds each, past any link
 _held: dict[Path, IO[bytes]] = {}  # by the driver
 
 
@@ -64,12 +65,24 @@ class Exchange:
     def reserve(self, name: str, shape: tuple[int, ...]) -> None:
         """On one Linux machine, hold a table in memory that ends with the driver.
 
-        As a file it would be flushed to disk each epoch, which takes longer than the epoch.
+        As a file it would be flushed to disk each epoch, which takes longer than the epoch. The
+        memory of a dropped table is used again, as the workers have its pages mapped already.
         """
-        if self.one_machine and hasattr(os, "memfd_create"):
-            memory = _held[self.store / name] = os.fdopen(os.memfd_create(name), "wb")
-            memory.truncate(2 * int(np.prod(shape)))
-            (self.store / name).symlink_to(f"/proc/{os.getpid()}/fd/{memory.fileno()}")
+        if not (self.one_machine and hasattr(os, "memfd_create")):
+            return
+        size = 2 * int(np.prod(shape))
+        used = {link.readlink() for link in self.store.iterdir() if link.is_symlink()}
+        spare = [file for file in _held if file.parent == self.store and file not in used]
+        for file in [file for file in spare if file.stat().st_size != size]:
+            spare.remove(file)
+            file.unlink()
+            _held.pop(file).close()
+        if not spare:
+            spare = [self.store / f"memory-{name}"]
+            memory = _held[spare[0]] = os.fdopen(os.memfd_create(name), "wb")
+            memory.truncate(size)
+            spare[0].symlink_to(f"/proc/{os.getpid()}/fd/{memory.fileno()}")
+        (self.store / name).symlink_to(spare[0])
 
     @contextmanager
     def writing(self, name: str, shape: tuple[int, ...], shard: slice) -> Iterator[np.ndarray]:
@@ -102,12 +115,11 @@ class Exchange:
         for file in self.store.iterdir():
             if _array_name(file) == name:
                 file.unlink()
-        if memory := _held.pop(self.store / name, None):
-            memory.close()
 
     def release(self, _: object = None) -> None:
         """Free this process's maps and this machine's cache. It has the form of a task."""
         _mapped.clear()
+        _tables.clear()
         while _held:
             _held.popitem()[1].close()
         shutil.rmtree(self._cache_path, ignore_errors=True)
@@ -125,16 +137,19 @@ class Exchange:
 
     def _table(self, name: str, shape: tuple[int, ...]) -> np.ndarray:
         file = self._cache_path / name
-        if file not in _mapped:
-            for gone in [old for old in _mapped if not old.exists()]:
-                del _mapped[gone]
+        if file.is_symlink():
+            file = file.readlink()
+        if file not in _tables:
+            for maps in (_mapped, _tables):
+                for gone in [old for old in maps if not old.exists()]:
+                    del maps[gone]
             with self._lock(name):
                 if not file.exists():
                     self._prune(name)
                     with _whole(file) as stream:
                         _allocate(stream, 2 * int(np.prod(shape)))
-            _mapped[file] = [np.asarray(np.memmap(file, np.uint16, "r+", shape=shape))]
-        return _mapped[file][0]
+            _tables[file] = np.asarray(np.memmap(file, np.uint16, "r+", shape=shape))
+        return _tables[file]
 
     def _prune(self, new: str) -> None:
         """Remove what the store no longer holds, and the caches of dead runs."""
@@ -144,6 +159,7 @@ class Exchange:
         for file in self._cache_path.iterdir():
             if _array_name(file) not in wanted:
                 _mapped.pop(file, None)
+                _tables.pop(file, None)
                 file.unlink(missing_ok=True)
         for cache in self._cache_path.parent.glob("spatialspark-arrays-*"):
             with suppress(OSError):

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import IO, cast
 
 from upath import UPath
 
@@ -73,6 +73,22 @@ def publishing(out: Path, kind: str) -> Iterator[Path]:
         else:
             beside(out, "whole").write_text(draft.name)
             _copy_over(draft, out)
+
+
+@contextmanager
+def replacing(out: Path, opening: str) -> Iterator[IO[str]]:
+    """Yield a text file that takes the place of `out`, unless that lacks our `opening`."""
+
+    def start() -> bytes:
+        with out.open("rb") as stream:
+            return stream.read(len(opening))
+
+    if out.exists() and (out.is_dir() or start() not in (b"", opening.encode())):
+        raise UserError(f"{out} is there already. Move it away or choose another name.")
+    with temporary(out) as draft:
+        with (draft / out.name).open("w", encoding="utf-8") as stream:
+            yield stream
+        (draft / out.name).rename(out)
 
 
 def copy_output(source: Path, target: Path) -> None:

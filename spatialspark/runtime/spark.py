@@ -4,9 +4,8 @@ import os
 import re
 import shutil
 import sys
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
@@ -57,29 +56,19 @@ class Cluster:
     @contextmanager
     def watching(self, label: str, tasks: int) -> Iterator[None]:
         """Show a job's progress, and raise a task's `UserError` or file error without a trace."""
-        finished = threading.Event()
-        if label:
-            watcher = threading.Thread(target=self._watch, args=(label, tasks, finished))
-            watcher.start()
+        tracker = self.context.statusTracker()
+
+        def done() -> int:
+            stages = filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))
+            return max([0, *(stage.numCompletedTasks for stage in stages)])
+
         try:
-            yield
+            with console.polling(label, tasks, done) if label else nullcontext():
+                yield
         except Py4JJavaError as error:
             if found := _USER_ERROR.search(str(error)):
                 raise UserError(found[1]) from None
             raise
-        finally:
-            finished.set()
-            if label:
-                watcher.join()
-
-    def _watch(self, label: str, tasks: int, finished: threading.Event) -> None:
-        tracker = self.context.statusTracker()
-        with console.progress(label, tasks) as report:
-            done = 0
-            while not finished.wait(0.5):
-                stages = filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))
-                done = max([done, *(stage.numCompletedTasks for stage in stages)])
-                report(done)
 
 
 @contextmanager
@@ -114,12 +103,15 @@ def connect(master: str | None, options: Mapping[str, str]) -> Iterator[Cluster]
 
 def assigned_gpu(local: bool) -> int:
     """Return the GPU that Spark gave this task. On a `local` master, none means the first."""
-    task = TaskContext.get()
-    if task and "gpu" in task.resources():
-        return int(task.resources()["gpu"].addresses[0])
-    if not local:
+    address = gpu_address()
+    if address is None and not local:
         raise UserError("Spark gave this task no GPU. Submit with conf/gpu-cluster.conf.")
-    return 0
+    return int(address or 0)
+
+
+def gpu_address() -> str | None:
+    task = TaskContext.get()
+    return task.resources()["gpu"].addresses[0] if task and "gpu" in task.resources() else None
 
 
 def driver_is_remote(options: Mapping[str, str]) -> bool:
@@ -139,14 +131,17 @@ def _launch_jvm(master: str, options: Mapping[str, str]) -> None:
     home = os.environ.get("JAVA_HOME")
     if not shutil.which(os.path.join(home, "bin", "java") if home else "java"):
         raise UserError("Spark needs Java 17 or later. Install it, or correct JAVA_HOME.")
-    # Data stays in the Python workers: the heap holds only plans and small results.
+    # Data stays in the Python workers. So the heap holds only plans and small results, and Java's
+    # optimising compiler and parallel collector would only take cores from the work.
+    java = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    java += f" -Dlog4j2.configurationFile={LOG_SETTINGS.as_uri()}"
     megabytes = 1024 + 64 * (os.cpu_count() or 1)
     launch = {
         "spark.master": master,
         "spark.app.name": "spatialspark",
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.memory": f"{megabytes}m",
-        "spark.driver.extraJavaOptions": f"-Dlog4j2.configurationFile={LOG_SETTINGS.as_uri()}",
+        "spark.driver.extraJavaOptions": java,
         **options,
     }
     SparkContext._ensure_initialized(conf=SparkConf(loadDefaults=False).setAll([*launch.items()]))

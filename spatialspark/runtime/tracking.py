@@ -17,7 +17,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -65,7 +65,7 @@ class Tracker:
     """An MLflow experiment. During an outage, calls wait in order and the work goes on."""
 
     def __init__(self, uri: str, experiment: str) -> None:
-        self.uri = uri
+        self.uri, self._callers = uri, os.environ.get("MLFLOW_EXPERIMENT_ID")
         with plain_errors(f"reach MLflow at {uri}. Start it, or set MLFLOW_TRACKING_URI. It says"):
             self.experiment = mlflow.set_experiment(experiment).experiment_id
         self.client = mlflow.MlflowClient()
@@ -112,6 +112,12 @@ class Tracker:
                 f"MLflow at {_without_password(self.uri)} is down. The outputs are saved: "
                 "run again when it is back, to log their models without training them again."
             )
+
+    def close(self) -> None:
+        """Make the caller's experiment the active one again."""
+        if self._callers not in (None, self.experiment):
+            with suppress(MlflowException, RequestException):  # it may be on another server
+                mlflow.set_experiment(experiment_id=self._callers)
 
     def how_to_open(self) -> str:
         if is_local(self.uri):

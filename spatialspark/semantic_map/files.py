@@ -1,21 +1,39 @@
 """A saved map's files: JSON, and arrays that are memory-mapped, never unpickled."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from spatialspark.manifest import Format
 
+if TYPE_CHECKING:  # SciPy takes longer to import than a query does to run
+    from scipy.sparse import csr_array
+
 SEMANTIC_MAP = Format("semantic map", 1)
 
 
 class Lists(NamedTuple):
-    """Sorted lists of numbers, end to end: list i is `items[offsets[i] : offsets[i + 1]]`."""
+    """Lists of numbers, end to end: list i is `items[offsets[i] : offsets[i + 1]]`."""
 
     offsets: np.ndarray
     items: np.ndarray
+
+    @classmethod
+    def of(cls, lists: Sequence[np.ndarray]) -> "Lists":
+        offsets = np.cumsum([0, *map(len, lists)])
+        return cls(offsets, np.concatenate([np.empty(0, np.int32), *lists]))
+
+    def matrix(self, columns: int) -> "csr_array":
+        """Return a row for each list, with a one for each of its items."""
+        from scipy.sparse import csr_array
+
+        index = np.int32 if len(self.items) < 2**31 else np.int64  # scikit-learn wants the first
+        parts = np.asarray(self.items, index), np.asarray(self.offsets, index)
+        ones = np.ones(len(self.items), np.float32)
+        return csr_array((ones, *parts), (len(self.offsets) - 1, columns))
 
     def at(self, index: int) -> np.ndarray:
         return self.items[self.offsets[index] : self.offsets[index + 1]]

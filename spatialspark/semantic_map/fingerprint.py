@@ -9,7 +9,7 @@ import numpy as np
 from spatialspark.errors import UserError
 from spatialspark.som.grid import Grid
 
-NEIGHBOUR_BOOST = 0.618  # as in Rasa's merge
+NEIGHBOUR_BOOST = 618  # thousandths, as in Rasa's merge
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +53,20 @@ class Fingerprint:
     def cosine(self, other: "Fingerprint") -> float:
         return self.overlap(other) / math.sqrt(max(1, len(self) * len(other)))
 
+    def regions(self) -> list["Fingerprint"]:
+        """Return the groups of cells that touch, largest first."""
+        left, groups = set(self.cells.tolist()), []
+        for first in self.cells.tolist():
+            group = [first] if first in left else []
+            left.discard(first)
+            for cell in group:  # which grows as its cells' neighbours join
+                joined = left.intersection(self.grid.adjacent[:, cell].tolist())
+                left -= joined
+                group += joined
+            groups.append(group)
+        groups.sort(key=len, reverse=True)
+        return [self._with(np.array(sorted(group), np.int32)) for group in groups if group]
+
     def on(self, lineage: str) -> np.ndarray:
         """Return the cells, having checked that they mean the same on maps of `lineage`."""
         if lineage != self.lineage:
@@ -67,12 +81,16 @@ class Fingerprint:
 
 
 def merge(cells: Sequence[np.ndarray], neighbours: np.ndarray, most: int) -> np.ndarray:
-    """Return the `most` cells that fingerprints agree on, given each cell's `neighbours`.
+    """Return the `most` cells that fingerprints agree on, given `Grid.adjacent`.
 
     A cell that n > 0 of them hold scores n + 0.618 · Σ n(neighbours). Ties go to the lowest cell.
     """
-    # The spare count at the end stays zero, for the -1 that pads a row of neighbours.
-    votes = np.bincount(np.concatenate([np.empty(0, int), *cells]), minlength=len(neighbours) + 1)
-    held = np.flatnonzero(votes)
-    scores = votes[held] + NEIGHBOUR_BOOST * votes[neighbours[held]].sum(axis=1)
-    return np.sort(held[np.argsort(-scores, kind="stable")[:most]])
+    size = neighbours.shape[1]
+    # The spare count at the end stays zero, for the -1 that stands for no neighbour.
+    votes = np.bincount(np.concatenate([np.empty(0, int), *cells]), minlength=size + 1)
+    (held,) = (votes > 0).nonzero()
+    if len(held) <= most:
+        return held
+    around = votes.take(neighbours.take(held, axis=1)).sum(axis=0)
+    ranks = (1000 * votes.take(held) + NEIGHBOUR_BOOST * around) * size - held  # no two are equal
+    return held[ranks >= np.partition(ranks, -most)[-most]]

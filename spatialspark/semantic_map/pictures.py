@@ -7,12 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from spatialspark.figures import save_figure
 from spatialspark.semantic_map.fingerprint import Fingerprint
 from spatialspark.som.grid import Grid
 
-INK, PAPER = "#1d4e89", "#eef1f5"
+INK, SECOND_INK, SHARED_INK, PAPER = "#1565c0", "#e8710a", "#1b1030", "#eef1f5"
 
 
 def draw_cells(axes: Axes, grid: Grid, cells: np.ndarray, colours: object) -> None:
@@ -30,30 +32,43 @@ def draw_cells(axes: Axes, grid: Grid, cells: np.ndarray, colours: object) -> No
     axes.spines[:].set_visible(False)
 
 
-def draw_fingerprints(fingerprints: Mapping[str, Fingerprint], file: Path) -> None:
+def draw_fingerprints(fingerprints: Mapping[str, Fingerprint], file: str | Path) -> None:
     """Draw fingerprints side by side, under their names."""
     figure, panels = _panels(len(fingerprints))
     for axes, (name, fingerprint) in zip(panels, fingerprints.items(), strict=True):
         draw_cells(axes, fingerprint.grid, fingerprint.cells, INK)
         axes.set_title(name, parse_math=False)
-    _save(figure, file)
+    save_figure(figure, file)
 
 
-def draw_curves(curves: Mapping[str, Sequence[float]], file: Path) -> None:
+def draw_overlap(
+    first: tuple[str, Fingerprint], second: tuple[str, Fingerprint], file: str | Path
+) -> None:
+    """Draw two named fingerprints on one grid, with the cells that they share."""
+    (name, one), (other_name, other) = first, second
+    figure = Figure(figsize=(6.4, 6), layout="constrained")
+    axes = figure.subplots()
+    parts = [(name, one, INK), (other_name, other, SECOND_INK), ("both", one & other, SHARED_INK)]
+    for _, part, colour in parts:
+        draw_cells(axes, one.grid, part.cells, colour)
+    labels = [f"{label} ({len(part)})" for label, part, _ in parts]
+    keys = [Patch(color=colour) for *_, colour in parts]
+    legend = figure.legend(keys, labels, loc="outside upper center", ncols=3, frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    save_figure(figure, file)
+
+
+def draw_curves(curves: Mapping[str, Sequence[float]], file: str | Path) -> None:
     """Draw each measure by epoch."""
     figure, panels = _panels(len(curves))
     for axes, (name, values) in zip(panels, curves.items(), strict=True):
         axes.plot(range(1, len(values) + 1), values, ".-", color=INK)
         axes.set(title=name.replace("_", " "), xlabel="epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    _save(figure, file)
+    save_figure(figure, file)
 
 
 def _panels(count: int) -> tuple[Figure, np.ndarray]:
     figure = Figure(figsize=(3.4 * count, 3.3), layout="constrained")
     return figure, figure.subplots(1, count, squeeze=False)[0]
-
-
-def _save(figure: Figure, file: Path) -> None:
-    with file.open("wb") as stream:
-        figure.savefig(stream, format="png", dpi=120)

@@ -121,9 +121,8 @@ class SelfOrganizingMap:
             for start in range(0, max(1, matrix.shape[0]), step)
         )
         with ThreadPoolExecutor(self.threads) as pool:
-            found = pool.map(
-                partial(self._device.best_cells, codebook, weights=self._weights), blocks
-            )
+            search = partial(self._device.best_cells, weights=self._weights, runners_up=False)
+            found = pool.map(partial(search, codebook), blocks)
             return Matches(*map(np.concatenate, zip(*found, strict=True)))
 
 

@@ -1,6 +1,7 @@
 """The map's cells, numbered `row * width + column`, and the distances between them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -68,6 +69,12 @@ class Grid:
         around = np.sort(row % self.height * self.width + column % self.width)
         repeated = np.diff(around, prepend=-1) == 0  # a narrow torus meets itself
         return np.where((self.distance(origin, around) == 1) & ~repeated, around, -1)
+
+    @cached_property
+    def adjacent(self) -> np.ndarray:
+        """Every cell's neighbours, as a column for each cell, padded with -1."""
+        around = np.sort(self.neighbours(np.arange(self.size))).T
+        return np.ascontiguousarray(around[(around >= 0).any(axis=1)])
 
     def halved(self) -> "Grid":
         """Return the grid of about half the side."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from spatialspark.relations.synthetic import write_scenes
 from spatialspark.runtime import horovod, storage
+from spatialspark.semantic_map import atlas
 from spatialspark.semantic_map.model import SemanticMap
 from spatialspark.semantic_map.pictures import draw_fingerprints
 from spatialspark.semantic_map.ratings import gensim_file
@@ -13,7 +14,7 @@ from spatialspark.stages.pipeline import run_pipeline
 from spatialspark.templates.model import SpatialTemplates
 from spatialspark.templates.pictures import draw_templates
 
-DUMP = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+DUMP = gensim_file("enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2")
 SCENES = "synthetic-scenes.csv"
 IMAGES = 4000
 WORDS = ("moon", "acid", "lincoln")
@@ -25,14 +26,10 @@ def demo_settings(out: str) -> list[str]:
     ranks = 2 if horovod.available() and (os.cpu_count() or 1) > 1 else 1
     return [
         f"out={out}",
-        f"corpus.inputs={gensim_file(DUMP)}",
+        f"corpus.inputs={DUMP}",
         f"relations.inputs={storage.temporary_folder() / SCENES}",
         *("corpus.min_count=3", "map.width=32", "map.height=32", "map.epochs=9"),
-        *(
-            "templates.model=[reg, pix]",
-            "templates.learning_rate=0.002",
-            f"templates.workers={ranks}",
-        ),
+        f"templates.workers={ranks}",
         # Names of its own, so that a demo never takes the place of a real champion.
         *("mlflow.experiment=spatialspark-demo", "registry.name=spatialspark-demo"),
     ]
@@ -51,6 +48,9 @@ def run_demo(job: Job) -> None:
         print(f"  {word}: {', '.join(near for near, _ in words.most_similar(word, 6))}")
     draw_fingerprints({word: words[word] for word in shown}, out / "fingerprints.png")
     print(f"Their fingerprints: {out / 'fingerprints.png'}")
+
+    (out / "atlas.html").write_text(atlas.render(words), encoding="utf-8")
+    print(f"The whole map, to open in a browser: {out / 'atlas.html'}")
 
     templates = SpatialTemplates.load(out / "templates" / job.settings.templates.model[-1])
     draw_templates(templates, TRIPLETS, out / "templates.png")

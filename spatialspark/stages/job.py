@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -46,9 +46,11 @@ class Job:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self._open.close()
-        if "tracker" in vars(self) and kind is None:
-            self.tracker.flush()
-            console.say(self.tracker.how_to_open())
+        if "tracker" in vars(self):
+            with closing(self.tracker):
+                if kind is None:
+                    self.tracker.flush()
+                    console.say(self.tracker.how_to_open())
 
     @cached_property
     def cluster(self) -> spark.Cluster:

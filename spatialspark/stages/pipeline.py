@@ -4,6 +4,7 @@ import datetime
 from functools import partial
 from pathlib import Path
 
+from spatialspark.config import load_settings
 from spatialspark.errors import UserError
 from spatialspark.manifest import MODEL_URIS
 from spatialspark.runtime import horovod, storage
@@ -14,6 +15,12 @@ from spatialspark.stages.job import Job
 from spatialspark.stages.relations import build_relations
 from spatialspark.stages.train_map import train_map
 from spatialspark.stages.train_templates import train_templates
+
+
+def run(*settings: str, config: str | Path | None = None) -> Path:
+    """Do as `spatialspark run`, with each setting as `key=value`. Return the outputs' folder."""
+    with Job(load_settings(config, settings)) as job:
+        return run_pipeline(job)
 
 
 def run_pipeline(job: Job, date: datetime.date | None = None) -> Path:

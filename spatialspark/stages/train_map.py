@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -12,29 +12,24 @@ import numpy as np
 from scipy import sparse
 
 from spatialspark import console
-from spatialspark.config import Settings
 from spatialspark.config.maps import MapSettings
 from spatialspark.corpus.files import Corpus
-from spatialspark.errors import UserError
-from spatialspark.manifest import local_folder
 from spatialspark.runtime import storage
 from spatialspark.runtime.exchange import Exchange
 from spatialspark.runtime.spark import Cluster, assigned_gpu
-from spatialspark.semantic_map import counts, pictures, ratings
+from spatialspark.semantic_map import atlas, counts, pictures, ratings
 from spatialspark.semantic_map.files import SEMANTIC_MAP
 from spatialspark.semantic_map.model import SemanticMap
 from spatialspark.som.devices import Cpu, Device
 from spatialspark.som.gpu import Gpu
 from spatialspark.som.neighbourhood import Neighbourhood
-from spatialspark.som.recipe import Recipe
 from spatialspark.som.training import Training, check_room, hits, prepare
-from spatialspark.som.warm_start import WarmStart
 from spatialspark.stages import map_tasks
 from spatialspark.stages.checkpoints import Checkpoints
+from spatialspark.stages.earlier_map import EarlierMap
 from spatialspark.stages.job import Job, Stage
 
 CURVES = ("quantisation_error", "topographic_error", "dead_cells", "snippets_per_second")
-FREQUENT_WORDS = 1000
 
 
 def train_map(job: Job, source: str | Path, out: str | Path, champion: str | None = None) -> None:
@@ -51,13 +46,13 @@ def train_map(job: Job, source: str | Path, out: str | Path, champion: str | Non
         if stage.unchanged:
             return
         origin = settings.start_from or champion
-        earlier = _starting_point(origin, job.settings, corpus) if origin else None
-        parent = SEMANTIC_MAP.read(earlier) if earlier else {}
+        earlier = EarlierMap.choose(origin, job.settings, corpus) if origin else None
+        parent = earlier.manifest if earlier else {}
         stage.facts["digest"] = storage.digest([stage.digest, parent.get("digest")])
         cluster = job.cluster
         device = _device(settings, cluster)
         with _exchange(cluster, stage) as exchange:
-            start = _warm_start(exchange, earlier, words) if earlier else None
+            start = earlier.warm_start(exchange, words) if earlier else None
             load = partial(map_tasks.load_block, exchange, len(words))
             rows = cluster.map(load, list(enumerate(corpus.parts)))
             frequencies = corpus.vocabulary["snippets"].to_numpy()
@@ -73,8 +68,9 @@ def train_map(job: Job, source: str | Path, out: str | Path, champion: str | Non
             {"lineage": lineage, "started_from": str(origin) if earlier else "noise"}
         )
         if earlier:
-            _log_drift(SemanticMap.load(earlier), result, stage)
+            earlier.log_drift(result, stage.run)
         _log_quality(result, rated, stage)
+        _log_pictures(result, stage)
         stage.serve_with("pyfunc_map", ["numpy", "pandas", "regex"])
 
 
@@ -96,35 +92,6 @@ def _exchange(cluster: Cluster, stage: Stage) -> Iterator[Exchange]:
         cluster.map(exchange.release, range(cluster.slots))
     finally:
         exchange.release()
-
-
-def _starting_point(origin: str, settings: Settings, corpus: Corpus) -> Path | None:
-    """Return the folder of the map to start from, unless it is a champion of another kind."""
-    folder = local_folder(origin)
-    earlier = SemanticMap.load(folder)
-    if settings.map.start_from:
-        if earlier.grid != settings.map.final_grid():
-            raise UserError(f"map.start_from has another grid than the settings: {earlier.grid}.")
-        return folder
-    was, now = SEMANTIC_MAP.read(folder)["settings"], settings.only("seed", "map")
-    recipe = [field.name for field in fields(Recipe) if field.name != "device"]
-    changed = [f"map.{name}" for name in recipe if was["map"][name] != now["map"][name]]
-    changed += ["seed"] * (was["seed"] != now["seed"])
-    known = [word in earlier for word in corpus.vocabulary["word"].to_pylist()]
-    if np.average(known, weights=corpus.vocabulary["snippets"].to_numpy()) < 0.5:
-        changed.append("most of the words")
-    if changed:
-        console.say(f"train-map: not starting from the champion, as {', '.join(changed)} changed")
-    return None if changed else folder
-
-
-def _warm_start(exchange: Exchange, folder: Path, words: list[str]) -> WarmStart:
-    earlier = SemanticMap.load(folder)
-    numbers = {word: number for number, word in enumerate(words)}
-    renumbered = np.array([numbers.get(word, -1) for word in earlier.words])
-    parts = counts.read_counts(folder, earlier.grid.size)
-    renamed = ((renumbered[run], part) for run, part in parts)
-    return WarmStart.store(exchange, renamed, counts.read_hits(folder))
 
 
 def _train(training: Training, stage: Stage) -> None:
@@ -164,18 +131,6 @@ def _extract(
     return sparse.vstack([map_tasks.extracted(data, grid.size, s) for s in data.shards]), most
 
 
-def _log_drift(earlier: SemanticMap, result: SemanticMap, stage: Stage) -> None:
-    shared = [word for word in earlier.words[:FREQUENT_WORDS] if word in result]
-    if shared:
-        kept = np.mean(
-            [earlier[word].overlap(result[word]) / len(earlier[word]) for word in shared]
-        )
-        stage.run.log_metrics({"drift": float(1 - kept)})
-        console.say(
-            f"train-map: the {len(shared):,} most frequent words kept {kept:.0%} of their cells"
-        )
-
-
 def _log_quality(
     result: SemanticMap, rated: dict[str, Sequence[ratings.Rating]], stage: Stage
 ) -> None:
@@ -185,8 +140,13 @@ def _log_quality(
         if spearman is not None:
             stage.run.log_metrics({f"spearman/{name}": spearman})
             console.say(f"train-map: Spearman {spearman:.3f} on {coverage:.0%} of {name}")
+
+
+def _log_pictures(result: SemanticMap, stage: Stage) -> None:
+    folder = storage.temporary_folder()
     # Words from the frequent to the rare.
     shown = dict.fromkeys(result.words[int(len(result) ** power) - 1] for power in (0.5, 0.65, 0.8))
-    picture = storage.temporary_folder() / "fingerprints.png"
-    pictures.draw_fingerprints({word: result[word] for word in shown}, picture)
-    stage.run.log_file(picture)
+    pictures.draw_fingerprints({word: result[word] for word in shown}, folder / "fingerprints.png")
+    (folder / "atlas.html").write_text(atlas.render(result), encoding="utf-8")
+    for file in folder.iterdir():
+        stage.run.log_file(file)

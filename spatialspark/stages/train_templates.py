@@ -1,9 +1,5 @@
 """The templates stage: one model, trained on executors and scored on held-out images."""
 
-import json
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -130,10 +126,10 @@ def _train(
     shards = [stage.scratch / part.name for part, count in zip(parts, counts, strict=True) if count]
     watched = Examples.encode(held_out, vocabulary)
     watched = watched[:: len(watched) // MAX_WATCHED + 1]
-    progress = stage.scratch / "epochs.json"
+    progress = stage.scratch / "epochs.txt"
     work = Assignment(recipe, weights, job.settings.seed, shards, sum(counts), watched, progress)
 
-    with _showing(progress, recipe.epochs):
+    with console.polling("Training templates", recipe.epochs, partial(_finished_epochs, progress)):
         (weights, history), *_ = horovod.run(job.cluster, partial(train_rank, work), workers)
     for number, epoch in enumerate(history, 1):
         stage.run.log_metrics(epoch, step=number)
@@ -159,28 +155,16 @@ def train_rank(work: Assignment, ranks: horovod.Ranks) -> tuple[Weights, History
         if ranks.rank == 0:
             if len(work.watched):
                 history[-1]["held_out_loss"] = trainer.loss(work.watched)
-            work.progress.write_text(json.dumps(len(history)))
+            work.progress.write_text(str(len(history)))
     return trainer.weights, history
 
 
-@contextmanager
-def _showing(file: Path, epochs: int) -> Iterator[None]:
-    """Show the count of finished epochs that the first rank keeps in `file`."""
-    finished = threading.Event()
-
-    def watch() -> None:
-        with console.progress("Training templates", epochs) as report:
-            while not finished.wait(1):
-                with suppress(OSError, ValueError):  # not written yet, or being written
-                    report(json.loads(file.read_text()))
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
+def _finished_epochs(file: Path) -> int:
+    """Return the count that the first rank keeps in `file`."""
     try:
-        yield
-    finally:
-        finished.set()
-        watcher.join()
+        return int(file.read_text())
+    except (OSError, ValueError):  # not written yet, or being written
+        return 0
 
 
 def _log_picture(stage: "Stage", model: SpatialTemplates, triplets: pd.DataFrame) -> None:

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from spatialspark.figures import save_figure
 from spatialspark.relations.schema import ROLES
 from spatialspark.templates.model import SpatialTemplates
 
@@ -34,7 +35,7 @@ def draw_templates(
     draw_row(model, frame, panels, side)
     for panel in panels[len(frame) :]:
         panel.remove()
-    save(figure, file)
+    save_figure(figure, file)
 
 
 def draw_scene(scene: Mapping[str, Sequence[float]], file: str | Path) -> None:
@@ -43,7 +44,7 @@ def draw_scene(scene: Mapping[str, Sequence[float]], file: str | Path) -> None:
     for number, (name, box) in enumerate(scene.items()):
         outline(panel, box, f"C{number}")
         panel.text(box[0] + 0.008, box[1] + 0.008, name, c=f"C{number}", va="top", parse_math=False)
-    save(figure, file)
+    save_figure(figure, file)
 
 
 def draw_row(
@@ -72,9 +73,3 @@ def new_figure(rows: int, columns: int, inches: float = 2.4) -> tuple[Figure, li
 
 def outline(panel: Axes, box: Sequence[float], colour: str) -> None:
     panel.add_patch(Rectangle((box[0], box[1]), box[2], box[3], fill=False, color=colour, lw=2))
-
-
-def save(figure: Figure, file: str | Path) -> None:
-    file = Path(file) if isinstance(file, str) else file
-    with file.open("wb") as stream:
-        figure.savefig(stream, format="svg" if file.suffix == ".svg" else "png", dpi=110)

@@ -104,22 +104,11 @@ def test_one_worker_runs_in_a_task(cluster):
     assert horovod.run(cluster, lambda ranks: os.getpid(), 1) != [os.getpid()]
 
 
-def test_a_rank_fails_if_tensorflow_cannot_see_its_gpu(make_job, tmp_path):
+def test_a_rank_fails_if_tensorflow_cannot_see_its_gpu(make_job, tmp_path, gpu_settings):
     write_scenes(tmp_path / "scenes.csv", 100, seed=0)
     build_relations(make_job(), [str(tmp_path / "scenes.csv")], tmp_path / "relations")
-    discover = tmp_path / "discover.sh"
-    discover.write_text("""#!/bin/sh\necho '{"name": "gpu", "addresses": ["97"]}'\n""")
-    discover.chmod(0o755)
-    settings = {
-        "spark.master": "local-cluster[1,1,1024]",
-        "spark.conf.spark.task.maxFailures": 1,
-        "spark.conf.spark.worker.resource.gpu.amount": 1,
-        "spark.conf.spark.worker.resource.gpu.discoveryScript": discover,
-        "spark.conf.spark.executor.resource.gpu.amount": 1,
-        "spark.conf.spark.task.resource.gpu.amount": 1,
-    }
     command = ["spatialspark", "train-templates", tmp_path / "relations", "--out", tmp_path / "out"]
-    options = [f"--set={key}={value}" for key, value in settings.items()]
+    options = gpu_settings
     done = subprocess.run(
         [sys.executable, "-m", *command, *options], capture_output=True, text=True
     )

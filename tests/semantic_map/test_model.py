@@ -1,36 +1,15 @@
 import json
-from collections import Counter
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import sparse
 
 from spatialspark import SemanticMap, UserError
-from spatialspark.semantic_map.files import SEMANTIC_MAP
-from spatialspark.som.grid import Grid
-from tests.som import twins
-
-ANIMALS = {"horse": {0, 1, 2, 3}, "pony": {1, 2, 3}, "café": {3, 9}, "moon": {10, 11}}
-
-
-def make_map(cells, grid=Grid(4, 4), lineage="test", most=4):  # noqa: B008
-    matrix = np.array([[cell in own for cell in range(grid.size)] for own in cells.values()])
-    return SemanticMap.from_matrix(list(cells), sparse.csr_array(matrix), grid, lineage, most)
-
-
-@st.composite
-def maps(draw):
-    grid = draw(twins.grids(6))
-    cells = {word: draw(st.sets(st.integers(0, grid.size - 1), min_size=1)) for word in "abcde"}
-    return cells, make_map(cells, grid)
+from tests.semantic_map.maps import ANIMALS, make_map
 
 
 @pytest.fixture
 def saved(tmp_path):
-    SEMANTIC_MAP.write(tmp_path, **make_map(ANIMALS).write(tmp_path))
-    return tmp_path
+    make_map(ANIMALS).save(tmp_path / "map")
+    return tmp_path / "map"
 
 
 def test_a_saved_map_answers(saved):
@@ -48,36 +27,9 @@ def test_an_unknown_word_is_an_error_that_suggests_others():
         make_map(ANIMALS)["hors"]
 
 
-@given(maps())
-def test_the_algebra_matches_sets(made):
-    cells, words = made
-    (a, b), (x, y) = (cells["a"], cells["b"]), (words["a"], words["b"])
-    for ours, theirs in [(x & y, a & b), (x | y, a | b), (x - y, a - b)]:
-        assert ours.cells.tolist() == sorted(theirs)
-    assert (x.overlap(y), x.jaccard(y)) == (len(a & b), len(a & b) / len(a | b))
-    cosines = {w: len(a & own) / (len(a) * len(own)) ** 0.5 for w, own in cells.items() if a & own}
-    found = words.most_similar(x)
-    assert dict(found) == pytest.approx(cosines)
-    assert [score for _, score in found] == sorted(dict(found).values(), reverse=True)
-
-
-@given(maps(), st.lists(st.sampled_from("abcdez"), max_size=8))
-def test_embedding_is_the_boosted_merge(made, text):
-    cells, words = made
-    votes, distance = (
-        Counter(c for w in text for c in cells.get(w, ())),
-        twins.distances(words.grid),
-    )
-    score = {
-        c: n + 0.618 * sum(votes[o] for o in votes if distance[c, o] == 1) for c, n in votes.items()
-    }
-    expected = sorted(score, key=lambda cell: (-score[cell], cell))[:4]
-    assert words.embed(" ".join(text)).cells.tolist() == sorted(expected)
-
-
 def test_fingerprints_of_unrelated_maps_cannot_be_compared():
     words, other = make_map(ANIMALS), make_map(ANIMALS, lineage="other")
-    for act in (words["horse"].overlap, words["horse"].__or__, words.most_similar):
+    for act in (words["horse"].overlap, words["horse"].__or__, words.most_similar, words.senses):
         with pytest.raises(UserError, match="unrelated maps"):
             act(other["horse"])
 

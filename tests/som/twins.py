@@ -13,8 +13,8 @@ KINDS = list(itertools.product(LATTICES, (True, False)))
 
 
 @st.composite
-def grids(draw, largest=12):
-    lattice, torus = draw(st.sampled_from(KINDS))
+def grids(draw, largest=12, kinds=KINDS):
+    lattice, torus = draw(st.sampled_from(kinds))
     width, height = draw(st.integers(1, largest)), draw(st.integers(1, largest))
     return Grid(
         width, height + (height % 2 if lattice == "hexagonal" and torus else 0), lattice, torus

@@ -4,9 +4,10 @@ import sys
 import mlflow
 import numpy as np
 import pytest
+import requests
 from scipy import sparse
 
-from spatialspark import SelfOrganizingMap, SemanticMap
+from spatialspark import SelfOrganizingMap, SemanticMap, UserError
 from spatialspark.corpus import pieces
 from spatialspark.corpus.files import Corpus
 from spatialspark.runtime.spark import Cluster
@@ -15,6 +16,7 @@ from spatialspark.som.neighbourhood import Neighbourhood
 from spatialspark.stages.checkpoints import Checkpoints
 from spatialspark.stages.corpus import build_corpus
 from spatialspark.stages.train_map import train_map
+from tests.servers import BIN, Server
 from tests.som import twins
 from tests.stages.texts import SMALL_MAP, map_bytes, write_articles
 
@@ -121,7 +123,7 @@ def test_the_run_holds_settings_digests_curves_pictures_and_a_model(trained, cor
         steps = [metric.step for metric in client.get_metric_history(run.info.run_id, name)]
         assert sorted(steps) == [1, 2, 3, 4, 5, 6]
     pictures = {file.path for file in client.list_artifacts(run.info.run_id)}
-    assert pictures >= {"training.png", "fingerprints.png"}
+    assert pictures >= {"training.png", "fingerprints.png", "atlas.html"}
 
     # The logged model must run on its own copy of the code, with none of training's dependencies.
     code = f"""
@@ -139,25 +141,35 @@ print(model.predict(["moonc", "nothing known"])["cells"].tolist())
     )
 
 
-def test_the_gpu_that_spark_assigns_is_used_or_missed(corpus, tmp_path):
-    discover = tmp_path / "discover.sh"
-    discover.write_text("""#!/bin/sh\necho '{"name": "gpu", "addresses": ["97"]}'\n""")
-    discover.chmod(0o755)
-    conf = {f"{who}.resource.gpu.amount": 1 for who in ("worker", "executor", "task")}
-    conf["worker.resource.gpu.discoveryScript"] = discover
-    command = [
-        *(
-            sys.executable,
-            "-m",
-            "spatialspark",
-            "train-map",
-            corpus.folder,
-            "--out",
-            tmp_path / "map",
-        ),
-        *("--set=map.device=gpu", "--set=spark.master=local-cluster[1,1,1024]"),
-        *(f"--set=spark.conf.spark.{key}={value}" for key, value in conf.items()),
-    ]
+def test_the_logged_model_works_as_a_udf_and_as_a_server(trained, session, monkeypatch):
+    (run,) = mlflow.search_runs(filter_string=f"tags.output = '{trained}'", output_format="list")
+    uri = f"models:/{mlflow.get_run(run.info.run_id).outputs.model_outputs[0].model_id}"
+    texts = ["moonc and a horsea", "nothing known", None]
+    expected = [SemanticMap.load(uri).embed(text or "").cells.tolist() for text in texts]
+
+    monkeypatch.setenv("PATH", str(BIN), prepend=":")
+    options = "--env-manager", "local", "--host", "127.0.0.1", "--port", "{port}"
+    with Server(BIN / "mlflow", "models", "serve", "--model-uri", uri, *options) as server:
+        answer = requests.post(f"{server.url}/invocations", json={"inputs": texts}, timeout=60)
+    assert [row["cells"] for row in answer.json()["predictions"]] == expected
+
+    frame = session.createDataFrame([(text,) for text in texts], "text string").coalesce(1)
+    found = frame.select(mlflow.pyfunc.spark_udf(session, uri)("text")).collect()
+    assert [row[0] for row in found] == expected
+
+
+def test_a_pooled_map_neither_replaces_a_trained_one_nor_starts_one(train, trained, tmp_path):
+    pooled = SemanticMap.load(trained).pooled(26, 26)
+    with pytest.raises(UserError, match="counts would be lost"):
+        pooled.save(trained)
+    pooled.save(tmp_path / "pooled")
+    with pytest.raises(UserError, match="no counts to start from"):
+        train(f"map.start_from={tmp_path / 'pooled'}")
+
+
+def test_the_gpu_that_spark_assigns_is_used_or_missed(corpus, tmp_path, gpu_settings):
+    arguments = corpus.folder, "--out", tmp_path / "map", "--set=map.device=gpu", *gpu_settings
+    command = [BIN / "spatialspark", "train-map", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert "error: GPU 97 was asked for, but CuPy finds" in done.stderr
 

@@ -1,0 +1,72 @@
+"""The map that a retraining starts from, so that its cells keep their meaning."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spatialspark import console
+from spatialspark.config import Settings
+from spatialspark.corpus.files import Corpus
+from spatialspark.errors import UserError
+from spatialspark.manifest import local_folder
+from spatialspark.runtime.tracking import Run
+from spatialspark.semantic_map import counts
+from spatialspark.semantic_map.files import SEMANTIC_MAP
+from spatialspark.semantic_map.model import SemanticMap
+from spatialspark.som.recipe import Recipe
+from spatialspark.som.warm_start import WarmStart
+from spatialspark.som.workspace import Workspace
+
+FREQUENT_WORDS = 1000
+
+
+@dataclass(frozen=True)
+class EarlierMap:
+    folder: Path
+    manifest: dict[str, Any]
+    words: SemanticMap
+
+    @classmethod
+    def choose(cls, origin: str, settings: Settings, corpus: Corpus) -> "EarlierMap | None":
+        """Open the map at `origin`, unless it is a champion of another kind."""
+        folder = local_folder(origin)
+        words = SemanticMap.load(folder)
+        if not (folder / counts.STATISTICS).exists():
+            raise UserError(f"{origin} was imported or pooled, so it has no counts to start from.")
+        earlier = cls(folder, SEMANTIC_MAP.read(folder), words)
+        if settings.map.start_from:
+            if words.grid != settings.map.final_grid():
+                raise UserError(f"map.start_from has another grid than the settings: {words.grid}.")
+        elif changed := ", ".join(earlier._changes(settings, corpus)):
+            console.say(f"train-map: not starting from the champion, as {changed} changed")
+            return None
+        return earlier
+
+    def warm_start(self, workspace: Workspace, words: list[str]) -> WarmStart:
+        numbers = {word: number for number, word in enumerate(words)}
+        renumbered = np.array([numbers.get(word, -1) for word in self.words])
+        parts = counts.read_counts(self.folder, self.words.grid.size)
+        renamed = ((renumbered[run], part) for run, part in parts)
+        return WarmStart.store(workspace, renamed, counts.read_hits(self.folder))
+
+    def log_drift(self, result: SemanticMap, run: Run) -> None:
+        before = {word: self.words[word] for word in self.words.words[:FREQUENT_WORDS]}
+        shares = [own.overlap(result[w]) / len(own) for w, own in before.items() if w in result]
+        if shares:
+            kept = float(np.mean(shares))
+            run.log_metrics({"drift": 1 - kept})
+            console.say(
+                f"train-map: the {len(shares):,} most frequent words kept {kept:.0%} of their cells"
+            )
+
+    def _changes(self, settings: Settings, corpus: Corpus) -> list[str]:
+        was, now = self.manifest["settings"], settings.only("seed", "map")
+        recipe = [field.name for field in fields(Recipe) if field.name != "device"]
+        changed = [f"map.{name}" for name in recipe if was["map"][name] != now["map"][name]]
+        changed += ["seed"] * (was["seed"] != now["seed"])
+        known = [word in self.words for word in corpus.vocabulary["word"].to_pylist()]
+        if np.average(known, weights=corpus.vocabulary["snippets"].to_numpy()) < 0.5:
+            changed.append("most of the words")
+        return changed

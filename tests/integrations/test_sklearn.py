@@ -1,0 +1,32 @@
+import pickle
+import shutil
+
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+from spatialspark import SemanticMapVectorizer, UserError
+from tests.semantic_map.maps import ANIMALS, make_map
+
+
+def test_a_pipeline_is_tuned_and_pickled_with_its_map(tmp_path):
+    make_map(ANIMALS).save(tmp_path / "map")
+    pipeline = make_pipeline(SemanticMapVectorizer(tmp_path / "map"), LogisticRegression())
+    search = GridSearchCV(
+        pipeline, {"semanticmapvectorizer__pooling": ["merge", "sum", "mean"]}, cv=2
+    )
+    saved = pickle.dumps(search.fit(["a horse", "the moon"] * 2, ["animal", "sky"] * 2))
+    shutil.rmtree(tmp_path / "map")
+    assert pickle.loads(saved).predict(["my PONY", "moon"]).tolist() == ["animal", "sky"]
+
+
+def test_missing_texts_are_empty_and_a_table_is_refused():
+    vectorizer = SemanticMapVectorizer(make_map(ANIMALS)).fit()
+    rows = vectorizer.transform(pd.Series(["moon", None, float("nan")], index=[7, 8, 9]))
+    assert (rows.shape, rows.indices.tolist()) == ((3, 16), [10, 11])
+    assert vectorizer.transform([]).shape == (0, len(vectorizer.get_feature_names_out()))
+    for wrong in ("moon", pd.DataFrame({"text": ["moon"]})):
+        with pytest.raises(UserError, match="one column"):
+            vectorizer.transform(wrong)
