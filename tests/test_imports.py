@@ -1,0 +1,76 @@
+"""What each part of the package may import, as docs/architecture.md gives it."""
+
+import ast
+import sys
+
+import pytest
+
+from tests.conftest import ROOT
+
+PACKAGE = ROOT / "spatialspark"
+FOR_ALL = {"errors", "manifest", "console", "figures"}
+MODELS = {"text", "som", "semantic_map", "corpus", "relations", "templates", "experiment"}
+OURS = {
+    **dict.fromkeys([*FOR_ALL, "text", "som", "runtime"], frozenset()),
+    "semantic_map": {"text", "som.grid"},
+    "corpus": {"text"},
+    "relations": set(),
+    "templates": {"semantic_map", "som.grid", "relations"},
+    "experiment": {"templates", "relations", "config"},
+    "config": MODELS,
+    "stages": {*MODELS, "runtime", "config"},
+    "integrations": {*MODELS, "runtime", "config", "stages"},
+    "cli": {*MODELS, "runtime", "config", "stages"},
+}
+# A model is loaded from, or saved to, wherever a URI points.
+TO_RUNTIME = {"manifest", "semantic_map.saving"}
+ONLY_IN = {
+    "pyspark": {"runtime", "integrations.spark_ml"},
+    "mlflow": {"runtime", "integrations"},
+    "tensorflow": {"templates.steps", "templates.training", "runtime"},
+    "horovod": {"runtime.horovod"},
+    "petastorm": {"runtime.petastorm"},
+    "cupy": {"som.gpu"},
+    "numba": {"som"},
+    "rasa": {"integrations.rasa"},
+    "pydantic": {"config"},
+}
+FOR_SOM = {"numpy", "scipy", "numba", "llvmlite", "cupy", *sys.stdlib_module_names}
+MODULES = [
+    ".".join(file.relative_to(PACKAGE).with_suffix("").parts)
+    for file in sorted(PACKAGE.rglob("*.py"))
+    if file.stem != "__main__" and file != PACKAGE / "__init__.py"
+]
+
+
+def imported(module):
+    for node in ast.walk(ast.parse((PACKAGE / f"{module.replace('.', '/')}.py").read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def within(name, places):
+    return any(f"{name}.".startswith(f"{place}.") for place in places)
+
+
+def allowed(module, name):
+    part, (library, _, inner) = module.split(".")[0], name.partition(".")
+    if library == "spatialspark":
+        more = {"runtime"} if module in TO_RUNTIME else set()
+        return not inner or within(inner, {part, *FOR_ALL, *OURS[part], *more})
+    if library in ONLY_IN:
+        return within(module, ONLY_IN[library])
+    return part != "som" or library in FOR_SOM
+
+
+def test_every_import_is_allowed():
+    assert not [(m, name) for m in MODULES for name in imported(m) if not allowed(m, name)]
+
+
+@pytest.mark.parametrize("module", ["som.grid", "semantic_map.model", "templates.model"])
+@pytest.mark.parametrize("name", ["pyspark.sql", "tensorflow", "spatialspark.runtime.storage"])
+def test_the_rules_would_catch_a_breach(module, name):
+    assert module in MODULES
+    assert not allowed(module, name)
