@@ -1,11 +1,24 @@
 import json
 
+import mlflow
+import pytest
+
 from tests.conftest import ROOT
 
+OUTCOMES = {
+    "colours": lambda names: len(set(names["cells"])) == 10,
+    "semantic_map": lambda names: len(names["senses"]) > 1 and "moon" in names["ranked"][0],
+    "spatial_templates": lambda names: names["scene"]["hat"][1] < names["scene"]["horse"][1],
+    "comparing_runs": lambda names: len(names["runs"]) == 2 and "moon" in names["champion"],
+}
 
-def test_the_colour_notebook_runs():
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda file: file.stem)
+def test_a_notebook_runs(file, cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     names = {}
-    for cell in json.loads((ROOT / "notebooks" / "colours.ipynb").read_text())["cells"]:
+    for cell in json.loads(file.read_bytes())["cells"]:
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), names)
-    assert len(set(names["cells"])) == 10
+    mlflow.set_experiment("spatialspark")  # where other tests look for their runs
+    assert OUTCOMES[file.stem](names)
