@@ -2,7 +2,7 @@
 
 The XML is the real pages of DUMP, repeated to a gigabyte.
 
-Usage: python benchmarks/corpus_speed.py DUMP EXTRACTED_FOLDER
+Usage: python benchmarks/corpus_speed.py EXTRACTED_FOLDER [DUMP]
 """
 
 import os
@@ -49,5 +49,6 @@ def on_text(folder: str, scratch: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        on_text(sys.argv[2], Path(folder))
-        on_xml(sys.argv[1], Path(folder))
+        on_text(sys.argv[1], Path(folder))
+        for dump in sys.argv[2:]:
+            on_xml(dump, Path(folder))

@@ -2,15 +2,16 @@
 
 All train in process on the same snippets. Squared error is unweighted, on held-out articles.
 
-Usage: python benchmarks/map_quality.py CORPUS SIDE SNIPPETS [--peer] RATINGS...
+Usage: python benchmarks/map_quality.py CORPUS SIDE SNIPPETS RATINGS... [--only RECIPE]...
 """
 
 import math
-import sys
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+import typer
 from measure import seconds
 from scipy import sparse
 
@@ -22,15 +23,21 @@ from spatialspark.som.neighbourhood import Neighbourhood
 from spatialspark.som.peaks import peak_cells
 
 UNWEIGHTED = {"metric": "euclidean", "idf": 0}
+EXACT = {"schedule": "shrink", "search": "exact"}
+SMOOTHING = {"blog": 0.84}  # as in conf/blog.yaml
 RECIPES = {
     "default": {},
-    "default, exact search": {"search": "exact"},
-    "fast, unweighted": UNWEIGHTED,
-    "blog": {**UNWEIGHTED, "schedule": "shrink", "search": "exact"},
+    "default-exact": EXACT,
+    "unweighted": UNWEIGHTED,
+    "blog": UNWEIGHTED | EXACT,
 }
 
 
-def main(corpus: Corpus, side: int, snippets: int, peer: bool, rating_files: list[Path]) -> None:
+def main(
+    folder: Path, side: int, snippets: int, rating_files: list[Path],
+    only: Annotated[list[str] | None, typer.Option()] = None,
+) -> None:  # fmt: skip
+    corpus, chosen = Corpus.open(folder), only or [*RECIPES, "sparse-som"]
     words, sets = corpus.vocabulary["word"].to_pylist(), ratings.read_sets(rating_files)
     held = np.concatenate([read_bags(part, len(words))[1] % 40 == 0 for part in corpus.parts])
     bags = corpus.bags()
@@ -44,22 +51,27 @@ def main(corpus: Corpus, side: int, snippets: int, peer: bool, rating_files: lis
         counts = sparse.csr_array(
             bags.T @ sparse.eye_array(grid.size, format="csr", dtype="f")[cells]
         )
-        most = math.ceil(0.02 * grid.size)
-        peaks = peak_cells(counts, counts.sum(axis=0), Neighbourhood(grid, 0.5), most)
-        result = SemanticMap.from_matrix(words, peaks, grid, name, most)
-        scores = [
-            f"{n} {ratings.agreement(result, pairs).spearman:.3f}" for n, pairs in sets.items()
-        ]
+        most, scores = math.ceil(0.02 * grid.size), []
+        for smoothing in sorted({0.5, SMOOTHING.get(name, 0.5)}):
+            peaks = peak_cells(counts, counts.sum(axis=0), Neighbourhood(grid, smoothing), most)
+            result = SemanticMap.from_matrix(words, peaks, grid, name, most)
+            found = (
+                f"{n} {ratings.agreement(result, own).spearman:.3f}" for n, own in sets.items()
+            )
+            scores += [f"smoothing {smoothing}", *found]
         scores += [f"squared error {error:.3f}"] if error else []
         print(f"{name}: {elapsed:.1f} s, {', '.join(scores)}", flush=True)
 
     for name, recipe in RECIPES.items():
+        if name not in chosen:
+            continue
         som = SelfOrganizingMap(side, side, **recipe)
         elapsed = seconds(partial(som.fit, bags))
         error = som.quantisation_error(unseen) if "metric" in recipe else None
         report(name, elapsed, som.cells_, som.grid, error)
+        del som
 
-    if peer:
+    if "sparse-som" in chosen:
         import sparse_som
 
         som = sparse_som.BSom(side, side, len(words), sparse_som.topology.HEXA)
@@ -72,6 +84,4 @@ def main(corpus: Corpus, side: int, snippets: int, peer: bool, rating_files: lis
 
 
 if __name__ == "__main__":
-    folder, side, snippets, *rest = sys.argv[1:]
-    files = [Path(name) for name in rest if name != "--peer"]
-    main(Corpus.open(Path(folder).resolve()), int(side), int(snippets), "--peer" in rest, files)
+    typer.run(main)

@@ -44,7 +44,7 @@ def resample(source: files.Corpus, snippets: int, folder: Path) -> Path:
 
 
 def main(source: files.Corpus, scratch: Path, wikipedia: bool) -> None:
-    runs = [(400_000, 64, 2), (400_000, 128, 2), (4_000_000, 128, 2), (4_000_000, 128, 1)]
+    runs = [(10**6, 64, 2), (10**6, 128, 2), (10**7, 128, 2), (10**7, 128, 1)]
     for snippets, side, executors in [(WIKIPEDIA, 128, 2)] if wikipedia else runs:
         corpus = resample(source, snippets, scratch / f"corpus-{snippets}")
         storage.remove(scratch / "map")

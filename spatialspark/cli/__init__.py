@@ -1,6 +1,8 @@
 """The command line. Commands import their work lazily, so that queries start at once."""
 
+import gc
 import io
+import logging
 import signal
 import sys
 from typing import NoReturn
@@ -31,12 +33,15 @@ def main(command: str | None = None) -> None:
     """Run the command line, or one `command` of it as a `spark-submit` job."""
     # A scheduler stops a job with SIGTERM; as an interrupt, it closes the run and cleans up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    logging.root.addFilter(lambda record: "KeyboardInterrupt" not in str(record.msg))  # Py4J's
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a word may be outside the locale
     try:
         app([command, *sys.argv[1:]] if command else None, prog_name="spatialspark")
     except (UserError, OSError) as error:
         _fail(error)
+    finally:
+        gc.freeze()  # or exiting takes a second, to collect what MLflow imported
 
 
 def _fail(error: Exception) -> NoReturn:

@@ -18,7 +18,7 @@ VOCABULARY = "vocabulary.parquet"
 def write_table(table: pa.Table, file: Path, **options: Any) -> None:
     file.parent.mkdir(exist_ok=True)
     with file.open("wb") as stream:
-        pq.write_table(table, stream, **options)
+        pq.write_table(table, stream, use_dictionary=False, write_statistics=False, **options)
 
 
 def read_table(file: Path) -> pa.Table:
@@ -27,7 +27,7 @@ def read_table(file: Path) -> pa.Table:
 
 def write_bags(bags: sparse.csr_array, articles: np.ndarray, file: Path) -> None:
     words = pa.ListArray.from_arrays(bags.indptr.astype(np.int32), bags.indices.astype(np.int32))
-    write_table(pa.table({"article": articles, "words": words}), file, use_dictionary=False)
+    write_table(pa.table({"article": articles, "words": words}), file)
 
 
 def read_bags(file: Path, words: int) -> tuple[sparse.csr_array, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,8 +12,11 @@ from spatialspark.text import tokenise
 
 def add_frequencies(tables: list[pa.Table]) -> pa.Table:
     """Sum tables of `word` and `snippets`."""
-    grouped = pa.concat_tables(tables).group_by("word", use_threads=False)
-    return grouped.aggregate([("snippets", "sum")]).rename_columns(["word", "snippets"])
+    # `group_by` takes several times as long on large strings.
+    whole = pa.concat_tables(tables)
+    words = whole["word"].combine_chunks().dictionary_encode()
+    sums = np.bincount(words.indices, whole["snippets"]).astype(np.int64)
+    return pa.table({"word": words.dictionary, "snippets": sums})
 
 
 def most_frequent(frequencies: pa.Table, min_count: int, size: int) -> pa.Table:

@@ -1,11 +1,13 @@
 """The Spark session, and running plain functions as its tasks."""
 
+import gc
 import os
 import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -50,7 +52,7 @@ class Cluster:
         hands = [items[first::count] for first in range(count)]
         with self.watching(label, count):
             dealt = self.context.parallelize(hands, max(1, count))
-            done = dealt.map(lambda hand: [task(item) for item in hand]).collect()
+            done = dealt.map(partial(_play, task)).collect()
         return [done[index % count][index // count] for index in range(len(items))]
 
     @contextmanager
@@ -71,20 +73,22 @@ class Cluster:
             raise
 
 
+def _play(task: Callable[[Item], Result], hand: Sequence[Item]) -> list[Result]:
+    _freeze_imports()
+    return [task(item) for item in hand]
+
+
+# A worker collects garbage after every task, and would look through all of its modules each time.
+_freeze_imports = cache(gc.freeze)
+
+
 @contextmanager
 def connect(master: str | None, options: Mapping[str, str]) -> Iterator[Cluster]:
     """Start Spark, or join the caller's. What `spark-submit` was given wins over our settings."""
     if SparkContext._active_spark_context:
         yield Cluster(SparkContext._active_spark_context)
         return
-    if "SPARK_REMOTE" in os.environ or (master or "").startswith("sc://"):
-        raise UserError(
-            "Spark Connect cannot run these jobs. Unset SPARK_REMOTE, and give spark-submit the "
-            "cluster's --master in place of --remote."
-        )
-    if not _submitted():
-        _launch_jvm(master or "local[*]", options)
-    SparkContext._ensure_initialized()
+    start_jvm(master, options)
     conf = SparkConf()
     for key, value in options.items():
         conf.setIfMissing(key, value)
@@ -99,6 +103,18 @@ def connect(master: str | None, options: Mapping[str, str]) -> Iterator[Cluster]
         yield Cluster(context)
     finally:
         context.stop()
+
+
+def start_jvm(master: str | None, options: Mapping[str, str]) -> None:
+    """Start Java, unless it is running. Any thread may call this ahead of `connect`."""
+    if "SPARK_REMOTE" in os.environ or (master or "").startswith("sc://"):
+        raise UserError(
+            "Spark Connect cannot run these jobs. Unset SPARK_REMOTE, and give spark-submit the "
+            "cluster's --master in place of --remote."
+        )
+    if not _submitted():
+        _launch_jvm(master or "local[*]", options)
+    SparkContext._ensure_initialized()
 
 
 def assigned_gpu(local: bool) -> int:

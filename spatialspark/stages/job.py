@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -111,6 +112,8 @@ class Job:
         digest = storage.digest([form.kind, form.version, settings, digests])
         origin = {"settings": settings, "inputs": digests}
         checkpoints = publishing.beside(out, "checkpoints")
+        if "tracker" not in vars(self) and not out.exists():
+            self._start_together()
         with self.exclusive_run(name, settings, out, publishing.beside(out, "lock")) as run:
             run.log_inputs(inputs)
             publishing.recover(out)
@@ -133,6 +136,13 @@ class Job:
             manifest = form.read(out)
             if "pyfunc" in manifest:
                 run.log_model(out, manifest["digest"], **manifest["pyfunc"])
+
+    def _start_together(self) -> None:
+        """Start Java while MLflow opens, as each takes seconds. A failure is met again later."""
+        wanted = self.settings.spark
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(spark.start_jvm, wanted.master, wanted.conf)
+            self.tracker  # noqa: B018
 
     def _reuse(self, form: Format, out: Path, origin: Mapping[str, Any]) -> bool:
         """Whether `out` holds an output of this `origin`, or now holds an earlier run's copy."""
