@@ -108,6 +108,7 @@ def main(
         subprocess.run([*prepare, folder], env=ENVIRONMENT, check=True)
     features = {
         "counts": lambda: COUNTS,
+        "counts-at-default-rate": lambda: COUNTS,
         "map": lambda: [featurizer(source)],
         "map-of-ones": lambda: [featurizer(source, unit_length=False)],
         "counts-and-map": lambda: [*COUNTS, featurizer(source)],
@@ -120,6 +121,8 @@ def main(
         result = folder / f"{name}-{epochs}-{seed}.json"
         if not result.exists():
             diet = {**DIET, "epochs": epochs, "random_seed": seed}
+            if name.endswith("default-rate"):  # in case ours is too high for them
+                del diet["learning_rate"]
             with tracker.start_run(name) as run:
                 given = {"features": name, "map": source, "train": train, "utterances": utterances}
                 run.log_settings({**given, "diet": diet})

@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for heading, groups in {
-    "Pipeline": [pipeline, download],
+    "Pipeline": [pipeline],
     "Semantic maps": [maps, map_queries],
     "Spatial templates": [templates, questions],
 }.items():
@@ -27,6 +27,7 @@ for heading, groups in {
         for registered in group.app.registered_commands:
             registered.rich_help_panel = heading
         app.add_typer(group.app)
+app.add_typer(download.app, rich_help_panel="Pipeline")
 
 
 def main(command: str | None = None) -> None:

@@ -44,7 +44,7 @@ def compare(
         list[str] | None,
         typer.Argument(help="Run ids, or a stage such as train-map. By default, the latest stage."),
     ] = None,
-    last: Annotated[int, typer.Option(min=1, help="Runs to show for a stage.")] = 4,
+    last: Annotated[int, typer.Option(metavar="N", min=1, help="Runs to show for a stage.")] = 4,
     config: Config = None,
     overrides: Overrides = None,
 ) -> None:

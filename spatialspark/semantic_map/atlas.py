@@ -100,7 +100,7 @@ def _describe(
     # Depth spreads inwards from the borders, of regions and of the page.
     inside = (np.append(labels, -1)[grid.adjacent] == labels).all(axis=0)
     depth = np.zeros(grid.size)
-    for _ in range(max(grid.width, grid.height)):
+    for _ in range(min(grid.width, grid.height)):
         depth = inside * (1 + depth[grid.adjacent].sum(axis=0) / max(1, len(grid.adjacent)))
 
     regions: list[dict[str, object]] = []

@@ -40,8 +40,10 @@ def text_features(words: SemanticMap, texts: Iterable[str], pooling: Pooling) ->
     """Return (texts, cells), from the words that the map holds."""
     if pooling == "merge":
         return Lists.of([words.embed(text).cells for text in texts]).matrix(words.grid.size)
-    counts = Lists.of([words.known(text) for text in texts]).matrix(len(words))
+    offsets, rows = Lists.of([words.known(text) for text in texts])
+    used, places = np.unique(rows, return_inverse=True)  # so that a small call stays small
+    counts = Lists(offsets, places).matrix(len(used))
     if pooling == "mean":
         lengths = np.diff(counts.indptr)
         counts.data /= lengths.repeat(lengths)
-    return counts @ words.matrix
+    return counts @ Lists.of([words.cells_by_word.at(row) for row in used]).matrix(words.grid.size)

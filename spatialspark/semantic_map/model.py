@@ -21,7 +21,6 @@ from spatialspark.text import tokenise
 if TYPE_CHECKING:  # SciPy takes longer to import than a query does to run
     from scipy.sparse import csr_array
 
-
 Query = str | Fingerprint  # a word, or any fingerprint
 
 

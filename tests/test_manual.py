@@ -1,0 +1,50 @@
+"""The README's examples and those on using a map, run as they are written on the demo's data."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from typer.testing import CliRunner
+
+from spatialspark.cli import app
+from spatialspark.relations.synthetic import write_scenes
+from spatialspark.stages.demo import DUMP
+from tests.conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SMALL = "corpus: {min_count: 3}\nmap: {width: 24, height: 24, epochs: 4}\ntemplates: {epochs: 2}"
+
+
+def blocks(page, language):
+    return re.findall(f"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def test_the_examples_run(session, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(DUMP, "enwiki-latest-pages-articles.xml.bz2")
+    write_scenes(tmp_path / "annotations.csv", 300, seed=0)
+    (tmp_path / "small.yaml").write_text(SMALL)
+
+    lines = "".join(blocks(PAGES[0], "sh")).splitlines()
+    commands = [
+        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("spatials")
+    ]
+    assert len(commands) > 5
+    for command in commands:
+        small = ["--config", "small.yaml"] * ("--out" in command)
+        done = CliRunner().invoke(app, [*command, *small], catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+    for code in blocks(PAGES[0], "python") + blocks(ROOT / "docs" / "fingerprints.md", "python"):
+        exec(code, {})
+    assert (tmp_path / "atlas.html").exists()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([^)#:]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / (name or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall("^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
