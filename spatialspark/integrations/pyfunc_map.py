@@ -8,8 +8,10 @@ from mlflow.types.schema import Array, ColSpec, DataType, Schema
 
 from spatialspark.semantic_map.model import SemanticMap
 
+# With two columns, `spark_udf` returns a struct. It cannot return one column of uneven lists.
 SIGNATURE = ModelSignature(
-    Schema([ColSpec("string")]), Schema([ColSpec(Array(DataType.integer), "cells")])
+    Schema([ColSpec("string")]),
+    Schema([ColSpec(Array(DataType.integer), "cells"), ColSpec("long", "size")]),
 )
 
 
@@ -25,7 +27,7 @@ class SemanticMapModel(PythonModel):
         numbers = np.arange(self.words.grid.size).astype(object)
         texts = frame.iloc[:, 0].fillna("")
         cells = [numbers[self.words.embed(text).cells].tolist() for text in texts]
-        return pd.DataFrame({"cells": cells}, index=frame.index)
+        return pd.DataFrame({"cells": cells, "size": list(map(len, cells))}, index=frame.index)
 
 
 set_model(SemanticMapModel())

@@ -84,7 +84,7 @@ def test_a_word_seen_once_gets_the_cells_around_its_snippet(train, trained, norm
         {home, *words.grid.neighbours([home])[0]} - {-1}
     )
 
-    h = twins.influence(Neighbourhood(words.grid, 0.5))
+    h = twins.influence(Neighbourhood(words.grid, 0.4))
     totals = counts.sum(axis=0) if normalise else counts[words.index("the")]  # in every snippet
     values = counts[words.index("moonc")] @ h / np.maximum(totals @ h, 1e-9)
     assert values[words["moonc"].cells].min() >= np.sort(values)[-14] * (1 - 1e-5)
@@ -155,7 +155,7 @@ def test_the_logged_model_works_as_a_udf_and_as_a_server(trained, session, monke
 
     frame = session.createDataFrame([(text,) for text in texts], "text string").coalesce(1)
     found = frame.select(mlflow.pyfunc.spark_udf(session, uri)("text")).collect()
-    assert [row[0] for row in found] == expected
+    assert [tuple(row[0]) for row in found] == [(cells, len(cells)) for cells in expected]
 
 
 def test_a_pooled_map_neither_replaces_a_trained_one_nor_starts_one(train, trained, tmp_path):
