@@ -22,7 +22,7 @@ class CorpusSettings(Section):
 class MapSettings(Recipe):
     density: float = 0.02
     normalise: bool = True
-    smoothing: float = 0.5
+    smoothing: float = 0.4
     ratings: OneOrMore[str] = ()
     start_from: str | None = None
 

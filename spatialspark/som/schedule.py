@@ -14,6 +14,7 @@ FIRST_SIDE = 8  # of a growing map
 SAMPLE_PER_CELL = 100  # snippets; more hardly move a map that is still being ordered
 WHOLE_EPOCHS = 2  # so that the last search meets a codebook made from every snippet
 LAST_RADIUS = 1.5  # of a shrinking neighbourhood
+LAST_SIGMA = 0.75  # of the finished codebook, which is then as smooth as under that radius
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,9 @@ def plan_epochs(recipe: Recipe, snippets: int) -> list[Epoch]:
         progress = epoch * len(grids) / recipe.epochs
         level = math.ceil(progress)
         codebooks.append(Neighbourhood(grids[level - 1], 2 ** (level - progress)))
+    codebooks.append(Neighbourhood(final, LAST_SIGMA))
     epochs = []
-    for number, (searched, following) in enumerate(pairwise([*codebooks, codebooks[-1]]), 1):
+    for number, (searched, following) in enumerate(pairwise(codebooks), 1):
         whole = number > recipe.epochs - WHOLE_EPOCHS
         share = 1 if whole else min(1, SAMPLE_PER_CELL * searched.grid.size / snippets)
         epochs.append(Epoch(searched.grid, share, following))
