@@ -1,8 +1,8 @@
-"""Fingerprinting a million short texts through each interface, start-up aside.
+"""Fingerprinting a million short texts through each interface, on one core, start-up aside.
 
 The texts are the lines of TEXTS, repeated. Nothing caches a text's answer.
 
-Usage: python benchmarks/map_interfaces.py MODEL_URI TEXTS
+Usage: python benchmarks/map_interfaces.py MODEL_URI TEXTS [INTERFACE...]
 """
 
 import socket
@@ -47,15 +47,18 @@ def served(uri: str) -> Iterator[str]:
             process.kill()
 
 
-def main(uri: str, texts: list[str], scratch: Path) -> None:
+def main(uri: str, texts: list[str], scratch: Path, only: list[str]) -> None:
     folder = local_folder(uri)
     words = SemanticMap.load(folder)
 
     import mlflow  # after loading the map has turned its telemetry off
 
     def report(name: str, work: Callable[[list[str]], object]) -> None:
+        if only and name not in only:
+            return
         few = seconds(lambda: work(texts[:WARM_UP]), 2)
-        print(f"{name}: {few:.2f} s; a million: {seconds(lambda: work(texts)):.0f} s", flush=True)
+        many = seconds(lambda: work(texts))
+        print(f"{name}: a thousand in {few:.2f} s, a million in {many:.0f} s", flush=True)
 
     def by_command(own: list[str]) -> None:
         (scratch / "texts").write_text("\n".join(own), encoding="utf-8")
@@ -80,7 +83,7 @@ def main(uri: str, texts: list[str], scratch: Path) -> None:
     report("MLflow model", mlflow.pyfunc.load_model(uri).predict)
     with served(uri) as url:
         report("mlflow models serve", by_request)
-    with spark.connect(None, {}) as cluster:
+    with spark.connect("local[1]", {}) as cluster:
         session = SparkSession(cluster.context)
         udf = mlflow.pyfunc.spark_udf(session, uri)
         report("spark_udf", on_spark(lambda frame: frame.select(udf("text"))))
@@ -90,4 +93,4 @@ def main(uri: str, texts: list[str], scratch: Path) -> None:
 if __name__ == "__main__":
     lines = Path(sys.argv[2]).read_text(encoding="utf-8").splitlines()
     with tempfile.TemporaryDirectory() as folder:
-        main(sys.argv[1], list(islice(cycle(lines), TEXTS)), Path(folder))
+        main(sys.argv[1], list(islice(cycle(lines), TEXTS)), Path(folder), sys.argv[3:])

@@ -16,6 +16,7 @@ from measure import seconds
 from scipy import sparse
 
 from spatialspark import SelfOrganizingMap, SemanticMap
+from spatialspark.config.maps import MapSettings
 from spatialspark.corpus.files import Corpus, read_bags
 from spatialspark.semantic_map import ratings
 from spatialspark.som.grid import Grid
@@ -52,7 +53,9 @@ def main(
             bags.T @ sparse.eye_array(grid.size, format="csr", dtype="f")[cells]
         )
         most, scores = math.ceil(0.02 * grid.size), []
-        for smoothing in sorted({0.5, SMOOTHING.get(name, 0.5)}):
+        for smoothing in sorted(
+            {MapSettings.smoothing, SMOOTHING.get(name, MapSettings.smoothing)}
+        ):
             peaks = peak_cells(counts, counts.sum(axis=0), Neighbourhood(grid, smoothing), most)
             result = SemanticMap.from_matrix(words, peaks, grid, name, most)
             found = (
