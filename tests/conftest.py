@@ -19,6 +19,12 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+def find_runs(query, **options):
+    import mlflow  # after the package has turned its telemetry off
+
+    return mlflow.search_runs(filter_string=query, search_all_experiments=True, **options)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def tracking_uri(tmp_path_factory):
     """Keep every run and artifact out of the checkout."""

@@ -1,6 +1,5 @@
 import json
 
-import mlflow
 import pytest
 
 from tests.conftest import ROOT
@@ -20,5 +19,4 @@ def test_a_notebook_runs(file, cluster, tmp_path, monkeypatch):
     for cell in json.loads(file.read_bytes())["cells"]:
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), names)
-    mlflow.set_experiment("spatialspark")  # where other tests look for their runs
     assert OUTCOMES[file.stem](names)

@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkConf, SparkContext, TaskContext
+from pyspark.errors import PySparkException
 
 from spatialspark import console
 from spatialspark.errors import UserError
@@ -67,7 +68,7 @@ class Cluster:
         try:
             with console.polling(label, tasks, done) if label else nullcontext():
                 yield
-        except Py4JJavaError as error:
+        except (Py4JJavaError, PySparkException) as error:  # the second, beside a SparkSession
             if found := _USER_ERROR.search(str(error)):
                 raise UserError(found[1]) from None
             raise

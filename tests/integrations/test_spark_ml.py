@@ -24,7 +24,6 @@ def test_a_pipeline_trains_saves_and_loads(session, tmp_path):
         trained = Pipeline.load(str(tmp_path / "untrained")).fit(frame)
     with mlflow.start_run() as run:
         assert run.info.experiment_id == own
-    mlflow.set_experiment("spatialspark")
 
     trained.save(str(tmp_path / "trained"))
     found = PipelineModel.load(str(tmp_path / "trained")).transform(frame).collect()

@@ -1,12 +1,12 @@
 import subprocess
 import sys
 
-import mlflow
 import pytest
 
 from spatialspark import UserError
 from spatialspark.manifest import Format
 from spatialspark.runtime import publishing
+from tests.conftest import find_runs
 
 NOTE = Format("note", 1)
 
@@ -29,7 +29,7 @@ def write(make_job, tmp_path):
 
 
 def statuses(out):
-    runs = mlflow.search_runs(filter_string=f"tags.output = '{out}'", order_by=["start_time"])
+    runs = find_runs(f"tags.output = '{out}'", order_by=["start_time"])
     return list(runs["status"])
 
 

@@ -10,6 +10,7 @@ from spatialspark.manifest import local_folder
 from spatialspark.relations.synthetic import write_scenes
 from spatialspark.runtime.comparison import compare_runs
 from spatialspark.stages.pipeline import run_pipeline
+from tests.conftest import find_runs
 from tests.stages.texts import SMALL_MAP, map_bytes, write_articles, write_ratings
 
 
@@ -50,8 +51,8 @@ def test_maps_over_a_week_of_retraining(make_job, tmp_path, capsys):
 
     monday = schedule.run(1)
     first = SemanticMap.load(schedule.champion("map"))
-    (parent,) = mlflow.search_runs(filter_string=f"tags.output = '{monday}'")["run_id"]
-    children = mlflow.search_runs(filter_string=f"tags.mlflow.parentRunId = '{parent}'")
+    (parent,) = find_runs(f"tags.output = '{monday}'")["run_id"]
+    children = find_runs(f"tags.mlflow.parentRunId = '{parent}'")
     assert set(children["tags.mlflow.runName"]) == {"corpus", "train-map", "promote map"}
     assert set(children["status"]) == {"FINISHED"}
 

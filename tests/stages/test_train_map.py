@@ -16,6 +16,7 @@ from spatialspark.som.neighbourhood import Neighbourhood
 from spatialspark.stages.checkpoints import Checkpoints
 from spatialspark.stages.corpus import build_corpus
 from spatialspark.stages.train_map import train_map
+from tests.conftest import find_runs
 from tests.servers import BIN, Server
 from tests.som import twins
 from tests.stages.texts import SMALL_MAP, map_bytes, write_articles
@@ -115,7 +116,7 @@ def test_a_failed_run_goes_on_from_its_last_sound_checkpoint(
 
 def test_the_run_holds_settings_digests_curves_pictures_and_a_model(trained, corpus):
     client = mlflow.MlflowClient()
-    (run,) = mlflow.search_runs(filter_string=f"tags.output = '{trained}'", output_format="list")
+    (run,) = find_runs(f"tags.output = '{trained}'", output_format="list")
     run = client.get_run(run.info.run_id)
     assert (run.info.status, run.data.params["map.width"]) == ("FINISHED", "26")
     assert run.inputs.dataset_inputs[0].dataset.digest == corpus.manifest["digest"]
@@ -142,7 +143,7 @@ print(model.predict(["moonc", "nothing known"])["cells"].tolist())
 
 
 def test_the_logged_model_works_as_a_udf_and_as_a_server(trained, session, monkeypatch):
-    (run,) = mlflow.search_runs(filter_string=f"tags.output = '{trained}'", output_format="list")
+    (run,) = find_runs(f"tags.output = '{trained}'", output_format="list")
     uri = f"models:/{mlflow.get_run(run.info.run_id).outputs.model_outputs[0].model_id}"
     texts = ["moonc and a horsea", "nothing known", None]
     expected = [SemanticMap.load(uri).embed(text or "").cells.tolist() for text in texts]
