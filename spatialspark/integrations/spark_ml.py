@@ -21,7 +21,7 @@ from pyspark.ml.util import (
     DefaultParamsWriter,
 )
 from pyspark.sql import DataFrame
-from pyspark.sql.functions import ArrowUDFType, arrow_udf
+from pyspark.sql.functions import arrow_udf
 from pyspark.sql.types import StringType
 
 from spatialspark.corpus.files import write_table
@@ -111,7 +111,8 @@ class SemanticMapModel(Model, _Columns):
         def fingerprint(texts: pa.Array) -> pa.Array:
             return _vectors(text_features(shared.value, texts.fill_null("").to_pylist(), pooling))
 
-        column = arrow_udf(fingerprint, VectorUDT(), ArrowUDFType.SCALAR)(self.getInputCol())
+        udf = arrow_udf(fingerprint, VectorUDT())  # type: ignore[call-overload]
+        column = udf(self.getInputCol())
         size = {"ml_attr": {"num_attrs": self.words.grid.size}}  # saves later stages a pass
         return dataset.withColumn(self.getOutputCol(), column.alias("cells", metadata=size))
 
