@@ -121,8 +121,9 @@ class SelfOrganizingMap:
             for start in range(0, max(1, matrix.shape[0]), step)
         )
         with ThreadPoolExecutor(self.threads) as pool:
-            search = partial(self._device.best_cells, weights=self._weights, runners_up=False)
-            found = pool.map(partial(search, codebook), blocks)
+            found = pool.map(
+                partial(self._device.best_cells, codebook, weights=self._weights), blocks
+            )
             return Matches(*map(np.concatenate, zip(*found, strict=True)))
 
 

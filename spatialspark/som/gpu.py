@@ -44,7 +44,6 @@ class Gpu:
     def best_cells(
         self, codebook: Codebook, rows: Rows, weights: np.ndarray,
         chosen: np.ndarray | None = None, previous: np.ndarray | None = None,
-        runners_up: bool = True,
     ) -> Matches:  # fmt: skip
         *entries, squares = weigh(rows, weights, chosen)
         count, tiles = len(squares), codebook.layout.fine_tiles
@@ -56,7 +55,7 @@ class Gpu:
         cells = (~keys).astype(np.uint32).view(np.int32)  # a key of zero gives UNPLACED
         bits = (keys[:, 0] >> np.uint64(32)).astype(np.uint32)
         scores = np.where(bits >> 31, bits & 0x7FFFFFFF, ~bits).view(np.float32)
-        return Matches(cells[:, 0], cells[:, int(runners_up)], codebook.errors(scores, squares))
+        return Matches(cells[:, 0], cells[:, 1], codebook.errors(scores, squares))
 
     def count_by_cell(
         self, blocks: Sequence[tuple[Postings, np.ndarray]], words: slice, cells: int

@@ -15,9 +15,7 @@ Visit = tuple[int, np.ndarray, Sequence[np.ndarray]]  # a tile, its visitors, an
 
 class Matches(NamedTuple):
     cells: np.ndarray
-    runners_up: (
-        np.ndarray
-    )  # UNPLACED on a map of one cell; the best cells again if none are asked for
+    runners_up: np.ndarray  # UNPLACED on a map of one cell
     errors: np.ndarray
 
 
@@ -27,7 +25,6 @@ def best_cells(
     weights: np.ndarray,
     chosen: np.ndarray | None = None,
     previous: np.ndarray | None = None,
-    runners_up: bool = True,
 ) -> Matches:
     """Search for the cell of each `chosen` row, given the words' squared `weights`.
 
@@ -57,8 +54,8 @@ def best_cells(
         home[(shortlist == home[:, None]).any(axis=1)] = UNPLACED
         by_tile = _group(np.column_stack([shortlist, home]), layout.fine_tiles)
         fine = ((tile, own, _take(*weighted, own)) for tile, own in enumerate(by_tile))
-    cells, scores = rank(fine, 2 if runners_up else 1)
-    return Matches(cells[:, 0], cells[:, -1], codebook.errors(scores[:, 0], squares))
+    cells, scores = rank(fine, 2)
+    return Matches(cells[:, 0], cells[:, 1], codebook.errors(scores[:, 0], squares))
 
 
 def weigh(rows: Rows, weights: np.ndarray, chosen: np.ndarray | None) -> tuple[np.ndarray, ...]:
