@@ -7,12 +7,13 @@ from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from spatialspark.semantic_map import ATLAS_WORDS
+from spatialspark.semantic_map.features import adjacency
 from spatialspark.semantic_map.files import Lists
 from spatialspark.semantic_map.model import SemanticMap
 from spatialspark.som.grid import Grid
@@ -62,18 +63,11 @@ def _packed(data: bytes) -> str:
     return base64.b64encode(gzip.compress(data, compresslevel=1, mtime=0)).decode()
 
 
-def _adjacency(grid: Grid) -> csr_array:
-    """Return the matrix that joins each cell to itself and its neighbours."""
-    steps, cells = np.nonzero(grid.adjacent >= 0)
-    joins = np.ones(len(cells), np.float32), (cells, grid.adjacent[steps, cells])
-    return csr_array(joins, (grid.size, grid.size)) + eye_array(grid.size, dtype=np.float32)
-
-
 def _cell_vectors(fingerprints: csr_array, grid: Grid) -> np.ndarray:
     """Return a short vector for each cell, from the words in and around it."""
     size = min(DIMENSIONS, *fingerprints.shape)
     vectors, *_ = randomized_svd(fingerprints.T, size, n_iter=1, random_state=0)
-    step = _adjacency(grid)
+    step = adjacency(grid)
     return np.asarray(normalize(step @ (step @ normalize(vectors))))
 
 
@@ -82,7 +76,7 @@ def _divide(vectors: np.ndarray, grid: Grid) -> np.ndarray:
     count = min(REGIONS, grid.size // 32)
     if count < 2:
         return np.zeros(grid.size, int)
-    clustering = AgglomerativeClustering(count, connectivity=_adjacency(grid))
+    clustering = AgglomerativeClustering(count, connectivity=adjacency(grid))
     return np.asarray(clustering.fit_predict(vectors))
 
 

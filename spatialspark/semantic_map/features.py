@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from spatialspark.errors import UserError
 from spatialspark.semantic_map.files import Lists
 from spatialspark.semantic_map.model import SemanticMap
+from spatialspark.som.grid import Grid
 
 Pooling = Literal["sum", "mean", "merge"]
 
@@ -16,6 +17,14 @@ Pooling = Literal["sum", "mean", "merge"]
 def check_pooling(pooling: str) -> None:
     if pooling not in get_args(Pooling):
         raise UserError(f"pooling must be one of {', '.join(get_args(Pooling))}, not {pooling!r}.")
+
+
+def adjacency(grid: Grid) -> csr_array:
+    """Return the matrix that joins each cell to itself and its neighbours."""
+    near = np.vstack([np.arange(grid.size), grid.adjacent])
+    steps, cells = np.nonzero(near >= 0)
+    joins = np.ones(len(cells), np.float32), (cells, near[steps, cells])
+    return csr_array(joins, (grid.size, grid.size))
 
 
 def token_features(words: SemanticMap, tokens: Iterable[str]) -> csr_array:

@@ -6,6 +6,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from spatialspark.relations.schema import normalise
+from spatialspark.semantic_map.features import adjacency
 from spatialspark.semantic_map.model import SemanticMap
 from spatialspark.som.grid import Grid
 from spatialspark.templates.vectors import WordVectors
@@ -26,9 +27,5 @@ def from_map(semantic_map: SemanticMap, seed: int) -> WordVectors:
 
 def _blur(grid: Grid) -> sparse.csr_array:
     """Return the matrix that spreads cells two steps, then keeps every other row and column."""
-    cells = np.arange(grid.size)
-    near = np.column_stack([cells, grid.neighbours(cells)])
-    step = sparse.csr_array(
-        ((near >= 0).ravel(), (cells.repeat(near.shape[1]), near.clip(0).ravel())), dtype=np.float32
-    )
+    cells, step = np.arange(grid.size), adjacency(grid)
     return (step @ step)[:, cells.reshape(grid.height, grid.width)[::2, ::2].ravel()]
