@@ -48,15 +48,14 @@ def why(
     source: Map, first: Query, second: Query, count: Count = 8, picture: Picture = None
 ) -> None:
     """Show how alike two words or texts are, and the regions that they share."""
-    from spatialspark.semantic_map.expressions import evaluate
-
     words = _load(source)
-    one, other = evaluate(words, first), evaluate(words, second)
+    asked = _ask(words, first), _ask(words, second)
+    one, other = (words[query] if isinstance(query, str) else query for query in asked)
     print(
         f"overlap {one.overlap(other)}, Jaccard {one.jaccard(other):.3f}, "
         f"cosine {one.cosine(other):.3f}"
     )
-    _print_regions(words.why(_ask(words, first), _ask(words, second), count))
+    _print_regions(words.why(*asked, count))
     if picture:
         from spatialspark.semantic_map.pictures import draw_overlap
 

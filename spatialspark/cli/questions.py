@@ -44,7 +44,8 @@ def predict(
 
     model = SpatialTemplates.load(source)
     if table:
-        return _answer_table(model, table, side)
+        _answer_table(model, table, side)
+        return
     frame = pd.DataFrame([words], columns=ROLES)
     if box:
         frame[SUBJECT_BOX] = [box]
@@ -53,9 +54,7 @@ def predict(
         from spatialspark.templates.pictures import draw_templates
 
         draw_templates(model, frame, picture, side)
-    return print(
-        json.dumps(frame[ROLES].join(found).iloc[0].to_dict(), indent=2, ensure_ascii=False)
-    )
+    print(json.dumps(frame[ROLES].join(found).iloc[0].to_dict(), indent=2, ensure_ascii=False))
 
 
 @app.command()

@@ -1,6 +1,5 @@
 """What is trained on what, and tested on what."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -126,7 +125,5 @@ def read_triplets(file: Path) -> list[tuple[str, ...]]:
 
 def read_words(file: Path) -> list[str]:
     with streams.open_bytes(file) as stream:
-        words = {
-            normalise(line.strip('\n\t ,;"')) for line in io.TextIOWrapper(stream, "utf-8-sig")
-        }
+        words = {normalise(line.strip('\n\t ,;"')) for line in streams.lines(stream, file)}
     return sorted(words - {""})

@@ -14,13 +14,13 @@ from spatialspark.relations.schema import (
     COLUMNS,
     IMAGE_SIZE,
     OBJECT_BOX,
+    OVERFLOW,
     ROLES,
     SUBJECT_BOX,
     normalise,
 )
 
 MAX_NAME = 200  # characters
-OVERFLOW = 0.1  # of the image's side: a box that sticks out no further is clipped
 
 DUPLICATE = "duplicates"
 FRACTIONS = "with boxes in fractions"

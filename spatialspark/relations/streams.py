@@ -1,5 +1,6 @@
 """Opening a user's file, compressed or not, with errors that name it."""
 
+import io
 import lzma
 import zipfile
 import zlib
@@ -12,6 +13,8 @@ from fsspec.compression import compr
 from fsspec.utils import infer_compression
 
 from spatialspark.errors import UserError
+
+MAX_LINE = 2**20  # characters
 
 
 def suffix(file: Path) -> str:
@@ -33,6 +36,15 @@ def open_bytes(file: Path) -> Iterator[IO[bytes]]:
             raise UserError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
         except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
             raise UserError(f"{file} is damaged or cut short: {error}") from None
+
+
+def lines(stream: IO[bytes], file: Path) -> Iterator[str]:
+    """Yield the lines of a file's stream, refusing one that is too long to be a row or a vector."""
+    text = io.TextIOWrapper(stream, "utf-8-sig")
+    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
+        if len(line) == MAX_LINE:
+            raise UserError(f"{file}, line {number}, has over {MAX_LINE:,} characters.")
+        yield line
 
 
 def _only_member(archive: zipfile.ZipFile, file: Path) -> IO[bytes]:

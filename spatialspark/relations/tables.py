@@ -1,7 +1,6 @@
 """Tables as people save them: CSV with any usual separator, or Parquet."""
 
 import csv
-import io
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -21,7 +20,6 @@ from spatialspark.relations import streams
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # lines
-MAX_LINE = 2**20  # characters
 BLOCK_ROWS = 2**17
 ALIASES = {"subj": "subject", "rel": "relation", "predicate": "relation", "obj": "object"}
 
@@ -57,11 +55,8 @@ def numbers(table: pa.Table, name: str, file: Path) -> np.ndarray:
         )
     text = pc.replace_substring_regex(text, r"(\d)[ '](\d{3})\b", r"\1\2")
     text = pc.replace_substring(text, ",", ".")
-    return (
-        pc.if_else(pc.match_substring_regex(text, _NUMBER), text, None)
-        .cast(pa.float64())
-        .to_numpy()
-    )
+    numeric = pc.if_else(pc.match_substring_regex(text, _NUMBER), text, None)
+    return numeric.cast(pa.float64()).to_numpy()
 
 
 def save_csv(frame: pd.DataFrame, file: Path) -> None:
@@ -96,7 +91,7 @@ def _read_parquet(
 def _read_text(
     stream: IO[bytes], file: Path, required: Sequence[str], optional: Sequence[str]
 ) -> Iterator[pa.Table]:
-    lines = _lines(stream, file)
+    lines = streams.lines(stream, file)
     top = list(itertools.islice(lines, HEADER_WITHIN))
     position, separator, header = _find_header(top, required)
     places = _find_columns(header, file, required, optional)
@@ -117,23 +112,12 @@ def _read_text(
         yield table.filter(np.any(filled, axis=0))
 
 
-def _lines(stream: IO[bytes], file: Path) -> Iterator[str]:
-    text = io.TextIOWrapper(stream, "utf-8-sig")
-    while line := text.readline(MAX_LINE):
-        if len(line) == MAX_LINE:
-            raise UserError(f"{file} is not a table: a line has over {MAX_LINE:,} characters.")
-        yield line
-
-
 def _find_header(lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
     """Return the line, separator and cells that give the most of the required names."""
+    starts = [line[: csv.field_size_limit()] for line in lines or ["\n"]]
     readings = [
-        (
-            position,
-            separator,
-            next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator)),
-        )
-        for position, line in enumerate(lines or ["\n"])
+        (position, separator, next(csv.reader([start], delimiter=separator)))
+        for position, start in enumerate(starts)
         for separator in SEPARATORS
     ]
     return max(readings, key=lambda reading: len(set(map(_key, reading[2])) & set(required)))

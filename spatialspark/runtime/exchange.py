@@ -18,8 +18,7 @@ from filelock import FileLock
 ABANDONED_AFTER = 24 * 3600  # seconds without a write, after which a cache is a dead run's
 
 # Python workers outlive their tasks, so what one task mapped serves the next.
-_mapped: dict[Path, Sequence[np.ndarray]] = {}
-_tables: dict[Path, np.ndarray] = {}  # by the file that holds each, past any link
+_mapped: dict[Path, Sequence[np.ndarray]] = {}  # by the file that holds them, past any link
 _held: dict[Path, IO[bytes]] = {}  # by the driver
 
 
@@ -119,7 +118,6 @@ class Exchange:
     def release(self, _: object = None) -> None:
         """Free this process's maps and this machine's cache. It has the form of a task."""
         _mapped.clear()
-        _tables.clear()
         while _held:
             _held.popitem()[1].close()
         shutil.rmtree(self._cache_path, ignore_errors=True)
@@ -139,17 +137,16 @@ class Exchange:
         file = self._cache_path / name
         if file.is_symlink():
             file = file.readlink()
-        if file not in _tables:
-            for maps in (_mapped, _tables):
-                for gone in [old for old in maps if not old.exists()]:
-                    del maps[gone]
+        if file not in _mapped:
+            for gone in [old for old in _mapped if not old.exists()]:
+                del _mapped[gone]
             with self._lock(name):
                 if not file.exists():
                     self._prune(name)
                     with _whole(file) as stream:
                         _allocate(stream, 2 * int(np.prod(shape)))
-            _tables[file] = np.asarray(np.memmap(file, np.uint16, "r+", shape=shape))
-        return _tables[file]
+            _mapped[file] = [np.asarray(np.memmap(file, np.uint16, "r+", shape=shape))]
+        return _mapped[file][0]
 
     def _prune(self, new: str) -> None:
         """Remove what the store no longer holds, and the caches of dead runs."""
@@ -159,7 +156,6 @@ class Exchange:
         for file in self._cache_path.iterdir():
             if _array_name(file) not in wanted:
                 _mapped.pop(file, None)
-                _tables.pop(file, None)
                 file.unlink(missing_ok=True)
         for cache in self._cache_path.parent.glob("spatialspark-arrays-*"):
             with suppress(OSError):

@@ -40,9 +40,8 @@ def audit_relations(job: "Job", source: str, relations: str | Path, out: str | P
         parts = store.parts(relations)
         if model.source:  # the tasks get only the vectors that they need
             phrases = set[str]().union(*job.cluster.map(_phrases, parts))
-            model = replace(
-                model, source=model.source.only(filter(model.source.__contains__, phrases))
-            )
+            needed = model.source.only(phrase for phrase in phrases if phrase in model.source)
+            model = replace(model, source=needed)
         results = job.cluster.map(partial(_score, model, stage.folder), parts, "Scoring")
         scored = sum(count for count, _ in results)
         if not scored:

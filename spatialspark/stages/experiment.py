@@ -88,11 +88,9 @@ def _run_and_report(
     results = _run_trials(job, bench, trainings, variants)
     _log_runs(job, results)
 
+    frozen = [v for v in variants if v.embedding != plan.CONTROL and not v.trained]
     for block, triplets in pictured.items():
-        frozen = [v for v in variants if v.embedding != plan.CONTROL and not v.trained] or variants[
-            :1
-        ]
-        models = {variant: bench.model(Trial(block, variant, 0)) for variant in frozen}
+        models = {v: bench.model(Trial(block, v, 0)) for v in frozen or variants[:1]}
         figures.draw_variants(models, triplets, stage.folder / f"{block}.png".replace(" ", "-"))
     weights = pd.concat(
         word_weights(rows[rows[language]], mirror).assign(language=language)

@@ -151,10 +151,8 @@ class Job:
                 manifest = form.read(folder)
             except UserError:  # missing or damaged
                 continue
-            found = {name: manifest.get(name) for name in origin}
-            if manifest["format"] != form.version or storage.digest(found) != storage.digest(
-                origin
-            ):
+            found = storage.digest({name: manifest.get(name) for name in origin})
+            if manifest["format"] != form.version or found != storage.digest(origin):
                 continue
             if folder != out:
                 with publishing.publishing(out, form.kind) as draft:

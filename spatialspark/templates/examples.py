@@ -21,8 +21,7 @@ class Examples:
     @classmethod
     def encode(cls, rows: pd.DataFrame, vocabulary: Vocabulary) -> "Examples":
         """Number the rows' words, leaving out each row that has one outside the vocabulary."""
-        codes = [pd.Categorical(rows[role], vocabulary[role]).codes for role in ROLES]
-        words = np.stack(codes, axis=1).astype(np.int32)
+        words = number_words(rows, vocabulary)
         return cls(words, *boxes_of(rows))[words.min(axis=1) >= 0]
 
     @classmethod
@@ -48,6 +47,12 @@ class Examples:
 
     def flipped(self, where: np.ndarray) -> "Examples":
         return Examples(self.words, boxes.flip(self.subject, where), boxes.flip(self.object, where))
+
+
+def number_words(rows: pd.DataFrame, vocabulary: Vocabulary) -> np.ndarray:
+    """Return each row's three places in the vocabulary, with -1 for a word outside it."""
+    codes = [pd.Categorical(rows[role], vocabulary[role]).codes for role in ROLES]
+    return np.stack(codes, axis=1).astype(np.int32)
 
 
 def boxes_of(rows: pd.DataFrame, mirror: bool = False) -> tuple[np.ndarray, np.ndarray]:

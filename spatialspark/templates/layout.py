@@ -67,9 +67,8 @@ def lay_out(
             merit = np.concatenate([PREFERENCE * (np.arange(len(offer)) == 0) for offer in offers])
             merit -= sum(_surprise(model, link, placed | {thing: candidates}) for link in ties)
         else:
-            candidates, merit = _anywhere(
-                model, next(link for link in links if link.subject == thing)
-            )
+            first = next(link for link in links if link.subject == thing)
+            candidates, merit = _anywhere(model, first)
         for other in placed.keys() - {end for link in ties for end in _ends(link)}:
             merit -= _crowding(thing, other, bool(ties)) * _iou(candidates, placed[other])
         placed[thing] = candidates[np.nanargmax(merit)]
@@ -131,9 +130,8 @@ def _propose(
     subject, target = row[SUBJECT_BOX].to_numpy(), placed[link.object]
     scale = target[2:] / objects[:, 2:]
     corners = target[:2] + scale * (subject[:, :2] - objects[:, :2])
-    return boxes.to_corner(
-        boxes.clip(boxes.from_corner(np.hstack([corners, scale * subject[:, 2:]])))
-    )
+    moved = boxes.from_corner(np.hstack([corners, scale * subject[:, 2:]]))
+    return boxes.to_corner(boxes.clip(moved))
 
 
 def _surprise(model: SpatialTemplates, link: Link, scene: dict[str, np.ndarray]) -> np.ndarray:

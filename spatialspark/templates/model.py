@@ -136,9 +136,8 @@ class SpatialTemplates:
         """Return what a method of `Mix` says of each row's object, or NaN if it has no answer."""
         self.require_mix("A likelihood")
         truth, _, sound = read_boxes(frame, OBJECT_BOX)
-        questions = self.ask(frame.drop(columns="side", errors="ignore")).facing(
-            truth, self.mirrored
-        )
+        asked = self.ask(frame.drop(columns="side", errors="ignore"))
+        questions = asked.facing(truth, self.mirrored)
         truth = boxes.flip(truth, questions.left)
         found = self.apply(questions, lambda mix, rows: how(mix, truth[rows]))
         return np.where(sound & (questions.problems == ""), found, np.nan)

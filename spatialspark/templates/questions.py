@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from spatialspark.errors import UnknownWordError, UserError
-from spatialspark.relations.schema import ROLES, normalise
+from spatialspark.relations.schema import OVERFLOW, ROLES, normalise
 from spatialspark.templates import boxes, network
 from spatialspark.templates.examples import Vocabulary, on_the_left
 from spatialspark.templates.network import Weights
 from spatialspark.templates.vectors import WordVectors
 
 SUGGEST_AMONG = 50_000  # the most frequent words
-OVERFLOW = 0.1  # of the image's side
 
 
 @dataclass(frozen=True)

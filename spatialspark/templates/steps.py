@@ -57,11 +57,8 @@ def _pix_loss(logits: tf.Tensor, ranges: tf.Tensor) -> tf.Tensor:
 
 def _mix_loss(outputs: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
     parts = tf.reshape(outputs, (-1, 9, mixture.COMPONENTS))
-    logits, centres, scales = (
-        parts[:, 0],
-        parts[:, 1:5],
-        _softplus(parts[:, 5:]) + mixture.MIN_SCALE,
-    )
+    logits, centres = parts[:, 0], parts[:, 1:5]
+    scales = _softplus(parts[:, 5:]) + mixture.MIN_SCALE
     costs = tf.abs(targets[:, :, None] - centres) / scales + tf.math.log(2 * scales)
     return -tf.reduce_logsumexp(tf.nn.log_softmax(logits) - tf.reduce_sum(costs, axis=1), axis=1)
 

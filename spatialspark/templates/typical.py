@@ -7,7 +7,7 @@ import pandas as pd
 
 from spatialspark.relations.schema import ROLES, SUBJECT_BOX
 from spatialspark.templates import boxes
-from spatialspark.templates.examples import Vocabulary
+from spatialspark.templates.examples import Vocabulary, number_words
 
 
 def tally(rows: pd.DataFrame) -> pd.DataFrame:
@@ -31,9 +31,8 @@ class TypicalBoxes:
 
     @classmethod
     def of(cls, tallied: pd.DataFrame, vocabulary: Vocabulary) -> "TypicalBoxes":
-        codes = [pd.Categorical(tallied[role], vocabulary[role]).codes for role in ROLES]
         sums = tallied[["count", *SUBJECT_BOX]].to_numpy(np.float32)
-        return cls(np.stack(codes, axis=1).astype(np.int32), sums)
+        return cls(number_words(tallied, vocabulary), sums)
 
     def find(self, triplets: np.ndarray) -> np.ndarray:
         """Return the mean box of each triplet, or else of its first two words, first or none."""

@@ -1,6 +1,5 @@
 """Reading GloVe and word2vec files, in one pass and as large as GloVe 840B."""
 
-import io
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +12,6 @@ from spatialspark.relations import streams
 from spatialspark.relations.schema import normalise
 from spatialspark.templates.vectors import WordVectors, pieces
 
-MAX_LINE = 2**20  # characters
 BLOCK = 2**12  # lines
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
@@ -67,7 +65,7 @@ def _read_binary(file: Path, wanted: Callable[[str], bool]) -> Iterator[Block]:
             raise UserError(f"{file} is not in word2vec's binary format.")
         count, size = int(header[1]), 4 * int(header[2])
         for number in range(count):
-            letters = itertools.islice(iter(lambda: stream.read(1), b" "), MAX_LINE)
+            letters = itertools.islice(iter(lambda: stream.read(1), b" "), streams.MAX_LINE)
             token, values = b"".join(letters).decode(errors="replace").strip(), stream.read(size)
             if len(values) < size:
                 raise UserError(f"{file} is cut short: it has {number:,} of its {count:,} words.")
@@ -124,10 +122,7 @@ def _entries(file: Path) -> Iterator[tuple[str, str]]:
 
 def _lines(file: Path) -> Iterator[tuple[int, str]]:
     with streams.open_bytes(file) as stream:
-        text = io.TextIOWrapper(stream, "utf-8-sig")
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
-            if len(line) == MAX_LINE:
-                raise UserError(f"{file}, line {number}, has over {MAX_LINE:,} characters.")
+        for number, line in enumerate(streams.lines(stream, file), 1):
             if "\t" in line or "  " in line:
                 line = re.sub("[ \t]+", " ", line)
             if line := line.strip(" \n"):
