@@ -2,11 +2,13 @@
 
 All train in process on the same snippets. Squared error is unweighted, on held-out articles.
 
-Usage: python benchmarks/map_quality.py CORPUS SIDE SNIPPETS RATINGS... [--only RECIPE]...
+Usage: python benchmarks/map_quality.py CORPUS SIDE SNIPPETS RATINGS...
+           [--only RECIPE]... [--seed SEED]...
 """
 
 import math
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
@@ -37,6 +39,7 @@ RECIPES = {
 def main(
     folder: Path, side: int, snippets: int, rating_files: list[Path],
     only: Annotated[list[str] | None, typer.Option()] = None,
+    seed: Annotated[list[int] | None, typer.Option()] = None,
 ) -> None:  # fmt: skip
     corpus, chosen = Corpus.open(folder), only or [*RECIPES, "sparse-som"]
     words, sets = corpus.vocabulary["word"].to_pylist(), ratings.read_sets(rating_files)
@@ -65,10 +68,10 @@ def main(
         scores += [f"squared error {error:.3f}"] if error else []
         print(f"{name}: {elapsed:.1f} s, {', '.join(scores)}", flush=True)
 
-    for name, recipe in RECIPES.items():
+    for (name, recipe), own_seed in product(RECIPES.items(), seed or [0]):
         if name not in chosen:
             continue
-        som = SelfOrganizingMap(side, side, **recipe)
+        som = SelfOrganizingMap(side, side, seed=own_seed, **recipe)
         elapsed = seconds(partial(som.fit, bags))
         error = som.quantisation_error(unseen) if "metric" in recipe else None
         report(name, elapsed, som.cells_, som.grid, error)

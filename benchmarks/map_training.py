@@ -33,25 +33,27 @@ def sparse_som_seconds(bags: sparse.csr_array) -> float:
     return EPOCHS * (short + (long - short) / (many - few) * (bags.shape[0] - few))
 
 
-def exact_search(som: SelfOrganizingMap, bags: sparse.csr_array) -> None:
-    som.threads, many, few = 1, bags[:65_536], bags[:5_000]
+def exact_search(bags: sparse.csr_array, name: str, **recipe: object) -> None:
+    """Search for snippets that the map has not seen, as its own are easier to place."""
+    many, few = bags[:65_536], bags[:5_000]
+    som = SelfOrganizingMap(SIDE, SIDE, **recipe).fit(bags[65_536:])
+    som.threads = 1
     word_major = np.ascontiguousarray(som.codebook_.T)
 
     def scipy() -> None:
         for start in range(0, few.shape[0], 250):
             (few[start : start + 250] @ word_major).argmax(axis=1)
 
-    ours = seconds(lambda: som.predict(many), 3) / many.shape[0]
-    compare(
-        "Exact search of 1,000 snippets", 1000 * ours, "SciPy", 1000 * seconds(scipy, 3) / 5_000
-    )
+    ours = seconds(lambda: som.predict(many)) / many.shape[0]  # once, to include any setting up
+    theirs = seconds(scipy, 3) / few.shape[0]
+    compare(f"Exact search of 1,000 snippets, {name}", 1000 * ours, "SciPy", 1000 * theirs)
 
 
 def in_process(bags: sparse.csr_array, theirs: float) -> None:
     som = SelfOrganizingMap(SIDE, SIDE, epochs=EPOCHS)
-    SelfOrganizingMap(32, 32, epochs=3).fit(bags[:100])  # Numba compiles once after an install
+    few = bags[:10_000]
+    SelfOrganizingMap(32, 32, epochs=3).fit(few).predict(few)  # Numba compiles once, when installed
     compare("In process", seconds(lambda: som.fit(bags)), "sparse-som, scaled", theirs)
-    exact_search(som, bags)
 
 
 def main(folder: Path, rating_files: list[Path]) -> None:
@@ -60,6 +62,8 @@ def main(folder: Path, rating_files: list[Path]) -> None:
     theirs = sparse_som_seconds(bags)
 
     in_process(bags, theirs)
+    exact_search(bags, "default")
+    exact_search(bags, "unweighted Euclidean", metric="euclidean", idf=0)
     with tempfile.TemporaryDirectory() as scratch:
         cost = submit(Path(scratch), "train_map", folder, "--out", "map")
         compare("By spark-submit, whole process", cost.seconds, "sparse-som, scaled", theirs)

@@ -1,5 +1,6 @@
 """The codebook, laid out for the search: tile by tile, then word by word, in half precision."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from spatialspark.som.grid import Grid
-from spatialspark.som.simd import SIDE, TILE, store_halves
+from spatialspark.som.simd import AHEAD, SIDE, TILE, score_tile, store_halves
 
 POOL = 4  # a cell of the coarse map is the mean of POOL × POOL cells
 SHORTLIST = 4  # tiles that the coarse map proposes
@@ -27,10 +28,9 @@ class Layout:
         The map itself is labelled by cell, and the coarse map by the tile that its cell lies in.
         """
         fine = _padded(np.arange(self.grid.size).reshape(self.grid.height, self.grid.width))
-        rows, columns = fine.shape[0] // SIDE, fine.shape[1] // SIDE
-        if not self.two_stage or rows * columns <= 2 * SHORTLIST:  # too few tiles to save any
+        if not (self.two_stage and self.has_many_tiles):
             return [fine]
-        tiles = np.arange(rows * columns).reshape(rows, columns)
+        tiles = np.arange(self.fine_tiles).reshape(len(fine) // SIDE, -1)
         coarse = tiles.repeat(SIDE // POOL, 0).repeat(SIDE // POOL, 1)
         return [fine, _padded(np.where(fine[::POOL, ::POOL] < 0, -1, coarse))]
 
@@ -40,7 +40,16 @@ class Layout:
 
     @property
     def fine_tiles(self) -> int:
-        return self.planes[0].size // TILE
+        return math.ceil(self.grid.height / SIDE) * math.ceil(self.grid.width / SIDE)
+
+    @property
+    def coarse_tiles(self) -> range:
+        return range(self.fine_tiles, len(self.labels))
+
+    @property
+    def has_many_tiles(self) -> bool:
+        """Whether choosing among the tiles costs less than visiting them all."""
+        return self.fine_tiles > 2 * SHORTLIST
 
     @cached_property
     def places(self) -> np.ndarray:
@@ -80,6 +89,11 @@ class Codebook:
         bias = np.where(self.layout.labels < 0, -np.inf, 0 if self.cosine else -self.squares)
         return bias.astype(np.float32)
 
+    @cached_property
+    def ceilings(self) -> np.ndarray:
+        """The largest `scale · w` of each word in each fine tile, or zero, as (words, tiles)."""
+        return _ceilings(self.table[: self.layout.fine_tiles], self.scale)
+
     def errors(self, scores: np.ndarray, squares: np.ndarray) -> np.ndarray:
         """Return 1 − cosine, or the squared distance, from snippets' scores and Σ weight² · x²."""
         if self.cosine:
@@ -116,6 +130,20 @@ class Writer:
 
     def squares(self) -> np.ndarray:
         return tiled(self._squares)
+
+
+@njit(cache=True, nogil=True)
+def _ceilings(table: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    tiles, count, _ = table.shape
+    words, ones = np.arange(count + AHEAD) % count, np.ones(count, np.float32)
+    no_bias, scores = np.zeros(TILE, np.float32), np.empty(TILE, np.float32)
+    ceilings = np.empty((count, tiles), np.float32)
+    for tile in range(tiles):
+        rows, own = table[tile], scale[tile]
+        for word in range(count):
+            largest = score_tile(rows, words, ones, word, word + 1, own, no_bias, scores)
+            ceilings[word, tile] = max(largest, 0)
+    return ceilings
 
 
 @njit(cache=True, nogil=True)

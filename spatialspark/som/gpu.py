@@ -19,7 +19,8 @@ from spatialspark.errors import UserError
 from spatialspark.som.block import UNPLACED, Postings, Rows
 from spatialspark.som.codebook import Codebook, Layout
 from spatialspark.som.neighbourhood import Neighbourhood
-from spatialspark.som.search import Matches, weigh
+from spatialspark.som.ranking import weigh
+from spatialspark.som.search import Matches
 from spatialspark.som.simd import SIDE, TILE
 from spatialspark.som.update import Means
 
@@ -45,7 +46,7 @@ class Gpu:
         self, codebook: Codebook, rows: Rows, weights: np.ndarray,
         chosen: np.ndarray | None = None, previous: np.ndarray | None = None,
     ) -> Matches:  # fmt: skip
-        *entries, squares = weigh(rows, weights, chosen)
+        entries, squares = weigh(rows, weights, chosen)
         count, tiles = len(squares), codebook.layout.fine_tiles
         with self._card() as cp:
             best = cp.zeros((count, 2), np.uint64)

@@ -96,13 +96,12 @@ class Training:
             for (start, stop), result in zip(pairwise(data.starts), results, strict=True):
                 self.cells[start:stop][sample(start, stop - start, epoch.share)] = result.cells
             self.done += 1
-            vars(self).pop("_placed", None)
             yield self._report(epoch, results, time.perf_counter() - began)
 
     @property
     def resumable(self) -> bool:
         """Whether the cells are the whole state: they are unless some cell must keep its vector."""
-        return self.done == len(self.plan) or bool(self._placed[1].all())
+        return self.done == len(self.plan) or bool(self._placed()[1].all())
 
     def update(self) -> StoredCodebook:
         """Make the codebook that follows from the cells, or the first one."""
@@ -115,7 +114,7 @@ class Training:
             epoch = self.plan[max(0, self.done - 1)]
             neighbourhood = epoch.neighbourhood
             codebook = self._new_codebook(neighbourhood.grid)
-            cells, totals = self._placed
+            cells, totals = self._placed()
             data.workspace.put(self._name, cells, totals)
             if totals.all():  # the usual case, in which one codebook at a time is enough
                 self._forget(previous)
@@ -143,9 +142,8 @@ class Training:
         self.run(partial(tasks.thin_block, self.data, share, "thin"), self.data.blocks)
         return replace(self.data, name="thin")
 
-    @cached_property
     def _placed(self) -> tuple[np.ndarray, np.ndarray]:
-        """The snippets' cells on the next codebook's grid, and Σ h for each of its cells."""
+        """Return the snippets' cells on the next codebook's grid, and Σ h for each of its cells."""
         if self.start and not self.done:
             return self.cells, self.plan[0].neighbourhood.around(self.start.hits)
         epoch, cells = self.plan[self.done - 1], self.cells

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 
 from spatialspark.som.block import Rows
 from spatialspark.som.codebook import Codebook, Layout
 from spatialspark.som.devices import Cpu
 from spatialspark.som.grid import Grid
+from spatialspark.som.ranking import Ranking
 from spatialspark.som.recipe import Recipe
 from spatialspark.som.search import best_cells
 from spatialspark.som.tasks import store_block
@@ -82,6 +85,43 @@ def test_the_two_stage_search_nearly_always_finds_the_best_cell(metric):
     best = twins.scores(bags.toarray(), training.vectors[-1], 1, metric).argmax(axis=1)
     assert len(training.update().layout.planes) == 2
     assert (training.cells == best).mean() > 0.93
+
+
+@given(st.integers(0, 2**32), st.booleans(), st.booleans(), st.sampled_from([0.02, 0.5]))
+def test_bounds_skip_no_tile_that_matters(seed, negative_cells, negative_rows, density):
+    random, layout = np.random.default_rng(seed), Layout(Grid(27, 22), two_stage=False)
+    shape = (layout.fine_tiles, 12, 64)
+    # Small whole numbers, so that many cells tie.
+    table = random.integers(-3 * negative_cells, 4, shape) * (random.random(shape) < density)
+    squares = (table**2).sum(axis=1)
+    codebook = Codebook(layout, table.astype(np.float16).view(np.uint16), squares, cosine=True)
+    rows = random.integers(-2 * negative_rows, 3, (60, 12)) * (random.random((60, 12)) < 0.3)
+    rows, weights = Rows.of(sparse.csr_array(rows), binary=False), random.random(12, np.float32)
+
+    together = best_cells(codebook, rows, weights)
+    alone = [best_cells(codebook, rows, weights, np.array([row])) for row in range(60)]
+    assert ("ceilings" in vars(codebook)) != negative_rows  # one row is too few for bounds
+    np.testing.assert_array_equal(together, np.concatenate(alone, axis=1))
+
+
+def test_bounds_skip_most_tiles_of_a_trained_map(monkeypatch):
+    bags = twins.topical_bags(3000)
+    training = Watched(bags, Recipe(43, 38, epochs=9))
+    list(training.epochs())
+    codebook, visits, visit = training.update().open(training.data), [], Ranking.visit
+
+    def counted(self, tile, visitors):
+        visits.append(len(visitors))
+        visit(self, tile, visitors)
+
+    monkeypatch.setattr(Ranking, "visit", counted)
+    found = best_cells(codebook, Rows.of(bags, binary=True), training.data.weights)
+    scores = twins.scores(
+        bags.toarray(), training.vectors[-1], np.sqrt(training.data.weights), "cosine"
+    )
+    chosen = scores[np.arange(3000), found.cells]
+    np.testing.assert_allclose(chosen, scores.max(axis=1), rtol=SCORE_TOLERANCE)
+    assert sum(visits) < 0.5 * 3000 * codebook.layout.fine_tiles
 
 
 def test_a_thin_copy_of_the_samples_changes_nothing(monkeypatch):
