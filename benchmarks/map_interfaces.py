@@ -1,8 +1,8 @@
-"""Fingerprinting a million short texts through each interface, on one core, start-up aside.
+"""Fingerprinting short texts through each interface, on one core, start-up aside.
 
-The texts are the lines of TEXTS, repeated. Nothing caches a text's answer.
+The texts are the lines of TEXTS, repeated up to COUNT. Nothing caches a text's answer.
 
-Usage: python benchmarks/map_interfaces.py MODEL_URI TEXTS [INTERFACE...]
+Usage: python benchmarks/map_interfaces.py MODEL_URI TEXTS COUNT [INTERFACE...]
 """
 
 import socket
@@ -25,7 +25,7 @@ from spatialspark import SemanticMap, SemanticMapModel, SemanticMapVectorizer
 from spatialspark.manifest import local_folder
 from spatialspark.runtime import spark
 
-TEXTS, WARM_UP, REQUEST = 1_000_000, 1000, 1000
+WARM_UP, REQUEST = 1000, 1000
 
 
 @contextmanager
@@ -58,7 +58,7 @@ def main(uri: str, texts: list[str], scratch: Path, only: list[str]) -> None:
             return
         few = seconds(lambda: work(texts[:WARM_UP]), 2)
         many = seconds(lambda: work(texts))
-        print(f"{name}: a thousand in {few:.2f} s, a million in {many:.0f} s", flush=True)
+        print(f"{name}: a thousand in {few:.2f} s, {len(texts):,} in {many:.1f} s", flush=True)
 
     def by_command(own: list[str]) -> None:
         (scratch / "texts").write_text("\n".join(own), encoding="utf-8")
@@ -92,5 +92,6 @@ def main(uri: str, texts: list[str], scratch: Path, only: list[str]) -> None:
 
 if __name__ == "__main__":
     lines = Path(sys.argv[2]).read_text(encoding="utf-8").splitlines()
+    repeated = list(islice(cycle(lines), int(sys.argv[3])))
     with tempfile.TemporaryDirectory() as folder:
-        main(sys.argv[1], list(islice(cycle(lines), TEXTS)), Path(folder), sys.argv[3:])
+        main(sys.argv[1], repeated, Path(folder), sys.argv[4:])

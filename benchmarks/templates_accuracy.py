@@ -46,9 +46,8 @@ def coverage(model: SpatialTemplates, rows: pd.DataFrame) -> dict[str, float]:
 
 def swaps_found(model: SpatialTemplates, rows: pd.DataFrame) -> float:
     swapped, spoiled = np.random.default_rng(0).random(len(rows)) < 0.05, rows.copy()
-    spoiled.loc[swapped, SUBJECT_BOX + OBJECT_BOX] = rows[OBJECT_BOX + SUBJECT_BOX].to_numpy()[
-        swapped
-    ]
+    exchanged = rows.loc[swapped, OBJECT_BOX + SUBJECT_BOX].to_numpy()
+    spoiled.loc[swapped, SUBJECT_BOX + OBJECT_BOX] = exchanged
     return roc_auc_score(swapped, audit.assess(model, spoiled)["implausibility"])
 
 

@@ -40,9 +40,8 @@ def main(table: str, *settings: str) -> None:
                 folder, "spatialspark", "train-templates", "relations", "--out", ranks, *options
             )
             client = mlflow.MlflowClient(uri)
-            run = client.search_runs([client.get_experiment_by_name("spatialspark").experiment_id])[
-                0
-            ]
+            experiment = client.get_experiment_by_name("spatialspark").experiment_id
+            run = client.search_runs([experiment])[0]
             speeds = [
                 m.value for m in client.get_metric_history(run.info.run_id, "rows_per_second")
             ]
