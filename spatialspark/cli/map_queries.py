@@ -21,7 +21,7 @@ Map = Annotated[
     str, typer.Argument(metavar="MAP", help="A map's folder, Rasa JSON file or MLflow model URI.")
 ]
 _QUERY = 'A word, a text, or an expression with &, | and -, such as "apple - fruit".'
-Query = Annotated[str, typer.Argument(help=_QUERY)]
+Query = Annotated[str, typer.Argument(metavar="QUERY", help=_QUERY)]
 Count = Annotated[int, typer.Option("--count", "-n", metavar="N", min=1, help="How many to show.")]
 Target = Annotated[
     str, typer.Option(metavar="PATH", help="A folder to write, or a *.json file for Rasa's format.")
@@ -65,7 +65,7 @@ def why(
 @app.command()
 def fingerprint(
     source: Map,
-    queries: Annotated[list[str] | None, typer.Argument(help=_QUERY)] = None,
+    queries: Annotated[list[str] | None, typer.Argument(metavar="QUERY", help=_QUERY)] = None,
     texts: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Take each line of a file as a text instead."),
@@ -90,10 +90,12 @@ def fingerprint(
 @app.command("filter")
 def filter_texts(
     source: Map,
-    texts: Annotated[Path, typer.Argument(help="A file with a text on each line.")],
+    texts: Annotated[
+        Path, typer.Argument(metavar="TEXTS", help="A file with a text on each line.")
+    ],
     like: Annotated[Path, typer.Option(metavar="FILE", help="Examples of what is wanted.")],
     unlike: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Examples of the rest, which help much.")
+        Path | None, typer.Option(metavar="FILE", help="Examples of what is not, which help a lot.")
     ] = None,
     count: Count = 20,
 ) -> None:
@@ -113,7 +115,10 @@ def evaluate_map(
     source: Map,
     files: Annotated[
         list[str] | None,
-        typer.Argument(help="Rows of two words and a rating. By default, two English sets."),
+        typer.Argument(
+            metavar="RATINGS",
+            help="Files of two words and a rating to a row. By default, two English sets.",
+        ),
     ] = None,
 ) -> None:
     """Score a map against people's ratings of word pairs."""
@@ -153,8 +158,8 @@ def convert_map(source: Map, out: Target) -> None:
 @app.command()
 def pool_map(
     source: Map,
-    width: Annotated[int, typer.Argument(help="Of the new map.")],
-    height: Annotated[int, typer.Argument(help="Of the new map.")],
+    width: Annotated[int, typer.Argument(metavar="WIDTH", help="The new map's columns.")],
+    height: Annotated[int, typer.Argument(metavar="HEIGHT", help="The new map's rows.")],
     out: Target,
 ) -> None:
     """Make a smaller map, in which a cell is active if any that it covers was."""

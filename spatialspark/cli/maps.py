@@ -11,7 +11,9 @@ app = typer.Typer()
 
 @app.command()
 def corpus(
-    inputs: Annotated[list[str], typer.Argument(help="Files, folders or globs of text or dumps.")],
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="INPUT", help="Files, folders or globs of text or dumps.")
+    ],
     out: Out,
     config: Config = None,
     overrides: Overrides = None,
@@ -25,7 +27,7 @@ def corpus(
 
 @app.command()
 def train_map(
-    corpus: Annotated[str, typer.Argument(help="A folder that `corpus` wrote.")],
+    corpus: Annotated[str, typer.Argument(metavar="CORPUS", help="A folder that `corpus` wrote.")],
     out: Out,
     config: Config = None,
     overrides: Overrides = None,

@@ -10,6 +10,8 @@ from spatialspark.cli.options import Config, Out, Overrides, start_job
 
 app = typer.Typer()
 
+ARCHIVE = Path("environment.tar.gz")
+
 
 @app.command()
 def demo(
@@ -28,7 +30,11 @@ def run(
     overrides: Overrides = None,
     date: Annotated[
         datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], help="What {date} stands for in paths. Today, in UTC."),
+        typer.Option(
+            formats=["%Y-%m-%d"],
+            metavar="YYYY-MM-DD",
+            help="What {date} stands for in paths. By default today, in UTC.",
+        ),
     ] = None,
 ) -> None:
     """Run every configured stage that has changed, and promote its model if it is no worse."""
@@ -42,7 +48,10 @@ def run(
 def compare(
     runs: Annotated[
         list[str] | None,
-        typer.Argument(help="Run ids, or a stage such as train-map. By default, the latest stage."),
+        typer.Argument(
+            metavar="RUN",
+            help="Run ids, or a stage such as train-map. By default, the latest stage.",
+        ),
     ] = None,
     last: Annotated[int, typer.Option(metavar="N", min=1, help="Runs to show for a stage.")] = 4,
     config: Config = None,
@@ -61,9 +70,7 @@ def compare(
 
 @app.command()
 def pack(
-    archive: Annotated[Path, typer.Argument(help="The file to write.")] = Path(
-        "environment.tar.gz"
-    ),
+    archive: Annotated[Path, typer.Argument(metavar="FILE", help="The file to write.")] = ARCHIVE,
 ) -> None:
     """Pack this environment for executors, and print the options for spark-submit."""
     from spatialspark.runtime.packing import pack

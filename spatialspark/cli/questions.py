@@ -20,7 +20,10 @@ app = typer.Typer()
 @app.command()
 def predict(
     source: Model,
-    words: Annotated[list[str] | None, typer.Argument(metavar="[SUBJECT RELATION OBJECT]")] = None,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="WORD", help="The subject, relation and object: man riding horse."),
+    ] = None,
     box: Annotated[
         tuple[float, float, float, float] | None,
         typer.Option(metavar="X Y W H", help="The subject's box, as fractions of the image."),
@@ -61,10 +64,13 @@ def predict(
 def layout(
     source: Model,
     sentences: Annotated[
-        list[str], typer.Argument(help='Such as "man riding horse" "man#2 by horse".')
+        list[str],
+        typer.Argument(metavar="RELATION", help='Such as "man riding horse" "man#2 by horse".'),
     ],
     picture: Picture = None,
-    seed: Annotated[int, typer.Option(min=0, help="Of the boxes that are tried.")] = 0,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Seeds the boxes that are tried.")
+    ] = 0,
 ) -> None:
     """Give one box for each thing in a scene, as JSON for a layout-to-image generator."""
     from spatialspark.templates.layout import lay_out, name_of

@@ -10,12 +10,16 @@ from spatialspark.cli.options import Config, Out, Overrides, start_job
 app = typer.Typer()
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A model's folder or MLflow URI.")]
-Relations = Annotated[str, typer.Argument(help="A folder that `relations` wrote.")]
+Relations = Annotated[
+    str, typer.Argument(metavar="RELATIONS", help="A folder that `relations` wrote.")
+]
 
 
 @app.command()
 def relations(
-    inputs: Annotated[list[str], typer.Argument(help="Tables, or Visual Genome's JSON files.")],
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="INPUT", help="Tables, or Visual Genome's JSON files.")
+    ],
     out: Out,
     config: Config = None,
     overrides: Overrides = None,
