@@ -14,7 +14,7 @@ from spatialspark.som.grid import Grid
 from spatialspark.som.simd import SIDE, add_scaled
 
 GAUSSIAN_REACH = 3  # σ
-WIDE_STENCIL = 900  # cells; past this, two Fourier transforms cost a word less than its stamps
+FOURIER_COST = 250  # additions of a stamp that take as long as the transforms do, for each cell
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,11 @@ class Neighbourhood:
 
     def spread(self, counts: csr_array, start: int, out: np.ndarray) -> None:
         """Set out[i, row, column] to Σ h · counts[start + i]. `out` may be wider than the grid."""
-        if self.stencil[0].size <= WIDE_STENCIL:
+        grid, stamps = self.grid, int(counts.indptr[start + len(out)] - counts.indptr[start])
+        if stamps * self.stencil[0].size <= FOURIER_COST * len(out) * grid.size:
             self.stamp(counts, start, out)
         else:
-            grid, rows = self.grid, counts[start : start + len(out)].toarray()
+            rows = counts[start : start + len(out)].toarray()
             out[:, : grid.height, : grid.width] = self._convolve(rows)
 
     def around(self, values: np.ndarray) -> np.ndarray:

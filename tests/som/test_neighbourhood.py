@@ -5,17 +5,18 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from spatialspark.som.grid import Grid
-from spatialspark.som.neighbourhood import WIDE_STENCIL, Neighbourhood
+from spatialspark.som.neighbourhood import Neighbourhood
 from tests.som import twins
 
 
-def random_counts(grid, seed=0):
+def random_counts(grid, seed=0, density=0.2):
     random = np.random.default_rng(seed)
-    return np.float32(random.integers(1, 9, (3, grid.size)) * (random.random((3, grid.size)) < 0.2))
+    held = random.random((3, grid.size)) < density
+    return np.float32(random.integers(1, 9, (3, grid.size)) * held)
 
 
-def assert_spreads_as_the_twin(neighbourhood):
-    grid, counts = neighbourhood.grid, random_counts(neighbourhood.grid)
+def assert_spreads_as_the_twin(neighbourhood, density=0.5):
+    grid, counts = neighbourhood.grid, random_counts(neighbourhood.grid, density=density)
     out = np.zeros((2, grid.height + 3, grid.width + 5), np.float32)
     neighbourhood.spread(sparse.csr_array(counts), 1, out)
     expected = (counts @ twins.influence(neighbourhood))[1:].reshape(2, grid.height, grid.width)
@@ -30,8 +31,14 @@ def test_stamping_matches_the_twin(grid, radius, shape):
 @pytest.mark.parametrize(("lattice", "torus"), twins.KINDS)
 def test_a_wide_neighbourhood_by_fourier_transform_matches_the_twin(lattice, torus):
     neighbourhood = Neighbourhood(Grid(37, 26, lattice, torus), 19.5, "bump")
-    assert neighbourhood.stencil[0].size > WIDE_STENCIL
     assert_spreads_as_the_twin(neighbourhood)
+    assert "_spectra" in vars(neighbourhood)
+
+
+def test_rare_words_are_stamped_even_under_a_wide_neighbourhood():
+    neighbourhood = Neighbourhood(Grid(37, 26), 19.5, "bump")
+    assert_spreads_as_the_twin(neighbourhood, density=0.01)
+    assert "_spectra" not in vars(neighbourhood)
 
 
 @given(twins.grids(), st.integers(1, 12), st.integers(0, 9))
