@@ -41,7 +41,8 @@ def best_cells(
     else:
         for tile in range(layout.fine_tiles):
             best.visit(tile)
-    return Matches(*best.labels.T, codebook.errors(best.scores[:, 0], squares))
+    cells, runners_up = best.labels.T
+    return Matches(cells, runners_up, codebook.errors(best.scores[:, 0], squares))
 
 
 def _search_shortlist(best: Ranking, previous: np.ndarray) -> None:
