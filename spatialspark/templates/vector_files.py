@@ -47,7 +47,9 @@ def read_vectors(file: Path, phrases: Iterable[str] = (), limit: int | None = No
     blocks = [_halved(tokens, vectors, file) for tokens, vectors in read(file, wanted)]
     if not rows:
         raise UserError(f"{file} holds no vector for any of the words.")
-    return WordVectors(list(rows), np.concatenate(blocks)[list(rows.values())])
+    vectors = np.concatenate(blocks)
+    del blocks  # for GloVe 840B, each copy is over a gigabyte
+    return WordVectors(list(rows), vectors[list(rows.values())])
 
 
 def _halved(tokens: list[str], vectors: np.ndarray, file: Path) -> np.ndarray:
