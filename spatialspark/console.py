@@ -21,7 +21,7 @@ def say(message: str) -> None:
 
 def describe_dropped(dropped: Counter[str]) -> str:
     """Return a sentence to append, with each reason's count."""
-    counts = [f"{count:,} {reason}" for reason, count in dropped.most_common()]
+    counts = [f"{reason} ({count:,})" for reason, count in dropped.most_common()]
     return f" Dropped: {'; '.join(counts)}." if counts else ""
 
 
