@@ -3,7 +3,7 @@
 Each resamples the snippets of CORPUS, and drops a twentieth of their words.
 
 Usage: python benchmarks/map_scaling.py CORPUS SCRATCH [wikipedia]
-With `wikipedia`, it trains once on 58 million snippets, which takes 35 GB of SCRATCH.
+With `wikipedia`, it trains on 58 million snippets, which takes 35 GB of SCRATCH.
 """
 
 import sys
@@ -45,7 +45,9 @@ def resample(source: files.Corpus, snippets: int, folder: Path) -> Path:
 
 def main(source: files.Corpus, scratch: Path, wikipedia: bool) -> None:
     runs = [(10**6, 64, 2), (10**6, 128, 2), (10**7, 128, 2), (10**7, 128, 1)]
-    for snippets, side, executors in [(WIKIPEDIA, 128, 2)] if wikipedia else runs:
+    if wikipedia:
+        runs = [(WIKIPEDIA, 128, 2), (WIKIPEDIA, 128, 1)]
+    for snippets, side, executors in runs:
         corpus = resample(source, snippets, scratch / f"corpus-{snippets}")
         storage.remove(scratch / "map")
         sides = (f"--set=map.{name}={side}" for name in ("width", "height"))
