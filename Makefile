@@ -1,22 +1,39 @@
-PYTHON ?= python3
 # Horovod compiles for a few minutes, on Linux only. `make EXTRAS=dev ...` does without it.
 EXTRAS ?= dev,horovod
+# uv finds each of these Pythons on the machine, or else fetches it. A path works too.
+PYTHON ?= $(shell cat .python-version)
 RASA_PYTHON ?= 3.10
+GENSIM_PYTHON ?= 3.13
 BIN := .venv/bin
+UV := .uv/bin/uv
 
-.PHONY: install rasa demo test lint
+.PHONY: install rasa gensim demo test lint
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/pip install --quiet -c constraints.txt uv)
-	$(BIN)/uv pip install --python $(BIN)/python -c constraints.txt -e '.[$(EXTRAS)]'
+# Any python3 can install uv. It runs elsewhere, as pyenv would insist on .python-version here.
+$(UV):
+	cd / && python3 -m venv "$(CURDIR)/.uv"
+	.uv/bin/pip install --quiet -c constraints.txt uv
+
+.venv/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --clear --python $(PYTHON) .venv
+
+.venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt | $(UV)
+	$(UV) pip install --python $(BIN)/python -c constraints.txt -e '.[$(EXTRAS)]'
 	touch $@
 
-# Rasa needs an environment of its own, on Python 3.10. Its test is skipped without one.
+# Rasa runs on Python 3.10 alone. Its test is skipped without this environment.
 rasa: install
-	$(BIN)/uv venv --allow-existing --python $(RASA_PYTHON) .venv/rasa
-	$(BIN)/uv pip install --python .venv/rasa/bin/python rasa==3.6.21 transformers==4.36.2 'setuptools<80'
+	$(UV) venv --allow-existing --no-project --python $(RASA_PYTHON) .venv/rasa
+	$(UV) pip install --python .venv/rasa/bin/python rasa==3.6.21 transformers==4.36.2 \
+	  pip 'setuptools<80'  # Rasa imports pkg_resources, which later releases drop.
+	.venv/rasa/bin/pip install --quiet --no-deps --ignore-requires-python --editable .
+
+# gensim, a peer in the benchmarks, has no build for Python 3.14.
+gensim: install
+	$(UV) venv --allow-existing --no-project --python $(GENSIM_PYTHON) .venv/gensim
+	$(UV) pip install --python .venv/gensim/bin/python gensim==4.4.0
 
 demo: install
 	$(BIN)/spatialspark demo

@@ -5,14 +5,12 @@ The XML is the real pages of DUMP, repeated to a gigabyte.
 Usage: python benchmarks/corpus_speed.py EXTRACTED_FOLDER [DUMP]
 """
 
-import os
 import sys
 import tempfile
 from pathlib import Path
 
 import fsspec
-from gensim.corpora import WikiCorpus, wikicorpus
-from measure import command, compare, seconds
+from measure import command, compare, gensim, seconds
 from sklearn.feature_extraction.text import CountVectorizer
 
 from spatialspark.runtime.storage import find_files
@@ -32,9 +30,7 @@ def on_xml(dump: str, scratch: Path) -> None:
             stream.write(xml[start:stop])
         stream.write(b"</mediawiki>")
     ours = command(scratch, "spatialspark", "corpus", file, "--out", "xml").seconds
-    wikicorpus.bz2.BZ2File = lambda name: open(name, "rb")  # noqa: SIM115  # it knows only bzip2
-    theirs = seconds(lambda: WikiCorpus(str(file), processes=os.cpu_count()))
-    compare("1 GB of XML", ours, "gensim WikiCorpus", theirs)
+    compare("1 GB of XML", ours, "gensim WikiCorpus", gensim("parse_dump", str(file)))
 
 
 def on_text(folder: str, scratch: Path) -> None:

@@ -8,8 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from gensim.models import KeyedVectors
-from measure import command, compare, seconds
+from measure import command, compare, gensim, seconds
 
 from spatialspark import SemanticMap
 
@@ -27,11 +26,9 @@ COMMANDS = [
 
 def main(folder: Path, scratch: Path) -> None:
     words, random = SemanticMap.load(folder), np.random.default_rng(0)
-    peer = KeyedVectors(300)
-    peer.add_vectors(words.words, random.standard_normal((len(words), 300), np.float32))
     queries = random.choice(words.words[:20_000], 1000).tolist()
     ours = seconds(lambda: [words.most_similar(word) for word in queries], 2)
-    theirs = seconds(lambda: [peer.most_similar(word) for word in queries], 2)
+    theirs = gensim("most_similar", words.words, queries)
     compare(f"1,000 most_similar over {len(words):,} words", ours, "gensim", theirs)
 
     for name, *arguments in COMMANDS:

@@ -1,4 +1,4 @@
-"""Training a 128×128 map, beside sparse-som (`pip install sparse-som`) and SciPy.
+"""Training a 128×128 map, beside sparse-som (`.uv/bin/uv pip install sparse-som`) and SciPy.
 
 Usage: python benchmarks/map_training.py CORPUS [RATINGS...]
 """

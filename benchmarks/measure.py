@@ -1,5 +1,6 @@
 """What the benchmarks share: running the product as users do, and timing it."""
 
+import json
 import os
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -64,6 +65,15 @@ def command(folder: Path, program: str, *arguments: object) -> Cost:
 
 def submit(folder: Path, job: str, *arguments: object, master: str = "local[*]") -> Cost:
     return command(folder, "spark-submit", "--master", master, JOBS / f"{job}.py", *arguments)
+
+
+def gensim(function: str, *arguments: object) -> Any:
+    """Call a function of gensim_peer.py."""
+    python = BIN.parent / "gensim" / "bin" / "python"
+    if not python.exists():
+        sys.exit("gensim needs an environment of its own. Run `make gensim`.")
+    call = [python, Path(__file__).with_name("gensim_peer.py"), function]
+    return json.loads(subprocess.check_output(call, input=json.dumps(arguments), text=True))
 
 
 def compare(work: str, ours: float, peer: str, theirs: float) -> None:

@@ -33,7 +33,7 @@ def from_token_labels(text: str, tags: str, intent: str) -> Message:
 def read(source: Path, folder: Path) -> list[Message]:
     if (source / "seq.in").exists():
         columns = ((source / name).read_text("utf-8") for name in ("seq.in", "seq.out", "label"))
-        return list(map(from_token_labels, *map(str.splitlines, columns)))
+        return list(map(from_token_labels, *map(str.splitlines, columns), strict=True))
     if source.suffix == ".gz":
         packed, source = source, folder / f"whole-{source.stem}"
         source.write_bytes(gzip.decompress(packed.read_bytes()))

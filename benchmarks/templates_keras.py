@@ -18,7 +18,7 @@ from spatialspark.templates.recipe import RECIPES, Recipe
 from spatialspark.templates.steps import RMSPROP_EPSILON
 from spatialspark.templates.training import Trainer
 
-Result = tuple[float, float]  # seconds, and the held-out loss
+type Result = tuple[float, float]  # seconds, and the held-out loss
 
 
 def keras_twin(recipe: Recipe, start: network.Weights) -> keras.Model:

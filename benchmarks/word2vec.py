@@ -8,7 +8,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from gensim.models import Word2Vec
+from measure import gensim
+from scipy.spatial.distance import cosine
+from scipy.stats import spearmanr
 
 from spatialspark.corpus.pieces import divide
 from spatialspark.corpus.reading import read_articles
@@ -22,10 +24,17 @@ def main(text: str, rating_files: list[Path], file: Path) -> None:
         for piece in (piece for task in divide(find_files([text])) for piece in task):
             for article in read_articles(piece, False, Counter()):
                 stream.writelines(" ".join(tokenise(own.text)) + "\n" for own in article)
-    vectors = Word2Vec(corpus_file=str(file)).wv
-    for name, pairs in ratings.read_sets(rating_files).items():
-        lower = [pair._replace(first=pair[0].lower(), second=pair[1].lower()) for pair in pairs]
-        print(f"{name}: {ratings.agreement(vectors, lower)}")
+    sets = {
+        name: [(first.lower(), second.lower(), score) for first, second, score in pairs]
+        for name, pairs in ratings.read_sets(rating_files).items()
+    }
+    words = {word for pairs in sets.values() for pair in pairs for word in pair[:2]}
+    vectors = gensim("word2vec", str(file), sorted(words))
+    for name, pairs in sets.items():
+        known = [(a, b, score) for a, b, score in pairs if a in vectors and b in vectors]
+        cosines = [1 - cosine(vectors[a], vectors[b]) for a, b, _ in known]
+        spearman = spearmanr(cosines, [score for *_, score in known]).statistic
+        print(f"{name}: Spearman {spearman:.3f} on {len(known) / len(pairs):.0%}")
 
 
 if __name__ == "__main__":

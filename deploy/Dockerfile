@@ -6,10 +6,10 @@ RUN apt-get update && apt-get install -y --no-install-recommends g++ make python
 WORKDIR /opt/spatialspark
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY spatialspark spatialspark
-# uv fetches Python 3.11, since the image's own may be too old for TensorFlow.
+# uv fetches the Python that TensorFlow needs, whichever the image has.
 ENV UV_PYTHON_INSTALL_DIR=/opt/python
 RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install -c constraints.txt uv \
- && /opt/uv/bin/uv venv --python 3.11 .venv \
+ && /opt/uv/bin/uv venv --python 3.14 .venv \
  && /opt/uv/bin/uv pip install --no-cache -c constraints.txt '.[horovod,s3]'
 COPY jobs jobs
 COPY conf conf

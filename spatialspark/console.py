@@ -38,7 +38,7 @@ def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
 
     def report(done: float) -> None:
         nonlocal last
-        if time.monotonic() - last >= LOG_INTERVAL:
+        if done / total >= 0.01 and time.monotonic() - last >= LOG_INTERVAL:
             last = time.monotonic()
             say(f"{label}: {done / total:.0%}")
 

@@ -1,5 +1,7 @@
 """The one tokeniser, for corpora and queries alike."""
 
+from __future__ import annotations
+
 import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -32,7 +34,7 @@ def tokenise(text: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(normal)]
 
 
-def count_words(texts: "Sequence[str] | pa.Array") -> "tuple[csr_array, pa.Array]":
+def count_words(texts: Sequence[str] | pa.Array) -> tuple[csr_array, pa.Array]:
     """Return how often each text holds each word of `tokenise`, and the word of each column.
 
     Arrow cuts the texts at ASCII separators, which finishes most words. Python sees only the

@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from spatialspark import SemanticMap
+from spatialspark import SemanticMap, __version__
 from spatialspark.runtime import storage
 from spatialspark.stages.corpus import build_corpus
 from spatialspark.stages.train_map import train_map
@@ -60,6 +60,17 @@ def test_a_mistake_gives_one_plain_line(tmp_path, monkeypatch, arguments, enviro
     assert process.returncode == 1
 
 
+def test_the_version_is_shown():
+    assert start("spatialspark", "--version").communicate()[0] == f"spatialspark {__version__}\n"
+
+
+def test_an_error_of_java_is_still_shown(tmp_path):
+    text, heap = write_articles(tmp_path / "text", files=1), "spark.conf.spark.driver.memory=lots"
+    process = start("spatialspark", "corpus", text, "--out", tmp_path / "out", "--set", heap)
+    assert "Invalid maximum heap size" in process.communicate()[0]
+    assert process.returncode == 1
+
+
 def test_the_demo_runs_every_stage_and_listens_on_loopback_alone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
@@ -70,9 +81,9 @@ def test_the_demo_runs_every_stage_and_listens_on_loopback_alone(tmp_path, monke
     output = process.communicate()[0]
     assert process.returncode == 0, output
     assert addresses == {"127.0.0.1"}
-    assert re.search("moon: .*lunar", output)
+    assert re.search("eigenvalue: .*(matri|eigenvalues)", output)
     assert f"mlflow ui --backend-store-uri sqlite:///{tmp_path}/mlflow.db" in output
-    assert "\x1b" not in output
+    assert not re.search("\x1b|(?i:warning)|oneDNN|: 0%", output), output
     assert len(list(tmp_path.glob("spatialspark-demo/*.png"))) == 2
     assert (tmp_path / "spatialspark-demo" / "atlas.html").exists()
 

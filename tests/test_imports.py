@@ -8,7 +8,7 @@ import pytest
 from tests.conftest import ROOT
 
 PACKAGE = ROOT / "spatialspark"
-FOR_ALL = {"errors", "manifest", "console", "figures"}
+FOR_ALL = {"errors", "manifest", "console", "figures", "streams", "tables"}
 MODELS = {"text", "som", "semantic_map", "corpus", "relations", "templates", "experiment"}
 OURS = {
     **dict.fromkeys([*FOR_ALL, "text", "som", "runtime"], frozenset()),

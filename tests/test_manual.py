@@ -1,15 +1,15 @@
-"""The README's examples and those on using a map, run as they are written on the demo's data."""
+"""The README's examples and those on using a map, run as they are written on synthetic data."""
 
+import bz2
+import random
 import re
 import shlex
-import shutil
 
 import pytest
 from typer.testing import CliRunner
 
 from spatialspark.cli import app
 from spatialspark.relations.synthetic import write_scenes
-from spatialspark.stages.demo import DUMP
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -20,9 +20,25 @@ def blocks(page, language):
     return re.findall(f"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
+def write_dump(file):
+    """Write pages that each mix the words of one topic."""
+    topics = [
+        "apollo moon lunar crew reached orbit rocket launch",
+        "apollo god temple oracle greek myth zeus delphi",
+        "senate voted law bill party ballot court treaty",
+    ]
+    draw = random.Random(0).sample
+    pages = "".join(
+        f"<page><title>Page {n}</title><ns>0</ns><id>{n}</id><revision>"
+        f"<text>The {' '.join(draw(topics[n % 3].split(), 5))}.</text></revision></page>"
+        for n in range(900)
+    )
+    file.write_bytes(bz2.compress(f"<mediawiki>{pages}</mediawiki>".encode()))
+
+
 def test_the_examples_run(session, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shutil.copy(DUMP, "enwiki-latest-pages-articles.xml.bz2")
+    write_dump(tmp_path / "enwiki-latest-pages-articles.xml.bz2")
     write_scenes(tmp_path / "annotations.csv", 300, seed=0)
     (tmp_path / "small.yaml").write_text(SMALL)
 

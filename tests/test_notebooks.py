@@ -6,9 +6,9 @@ from tests.conftest import ROOT
 
 OUTCOMES = {
     "colours": lambda names: len(set(names["cells"])) == 10,
-    "semantic_map": lambda names: len(names["senses"]) > 1 and "moon" in names["ranked"][0],
+    "semantic_map": lambda names: len(names["senses"]) > 1 and "font" in names["ranked"][0],
     "spatial_templates": lambda names: names["scene"]["hat"][1] < names["scene"]["horse"][1],
-    "comparing_runs": lambda names: len(names["runs"]) == 2 and "moon" in names["champion"],
+    "comparing_runs": lambda names: len(names["runs"]) == 2 and "matrix" in names["champion"],
 }
 
 

@@ -5,10 +5,11 @@ import io
 import logging
 import signal
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
+import spatialspark
 from spatialspark.cli import download, map_queries, maps, pipeline, questions, templates
 from spatialspark.errors import UserError
 
@@ -28,6 +29,21 @@ for heading, groups in {
             registered.rich_help_panel = heading
         app.add_typer(group.app)
 app.add_typer(download.app, rich_help_panel="Pipeline")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"spatialspark {spatialspark.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main(command: str | None = None) -> None:

@@ -117,7 +117,7 @@ def evaluate_map(
         list[str] | None,
         typer.Argument(
             metavar="RATINGS",
-            help="Files of two words and a rating to a row. By default, two English sets.",
+            help="Files of two words and a rating to a row. By default, WordSim-353.",
         ),
     ] = None,
 ) -> None:
@@ -166,13 +166,13 @@ def pool_map(
     _load(source).pooled(width, height).save(out)
 
 
-def _load(source: str) -> "SemanticMap":
+def _load(source: str) -> SemanticMap:
     from spatialspark.semantic_map.model import SemanticMap
 
     return SemanticMap.load(source)
 
 
-def _ask(words: "SemanticMap", query: str) -> "str | Fingerprint":
+def _ask(words: SemanticMap, query: str) -> str | Fingerprint:
     """Keep a plain word as a word, so that the answer leaves it out."""
     from spatialspark.semantic_map.expressions import evaluate
 
@@ -180,14 +180,12 @@ def _ask(words: "SemanticMap", query: str) -> "str | Fingerprint":
     return query if query in words else found
 
 
-def _print_regions(regions: "list[Region]") -> None:
+def _print_regions(regions: list[Region]) -> None:
     for cells, names in regions:
         print(f"{len(cells):4} cells  {', '.join(names)}")
 
 
 def _lines(file: Path) -> Iterator[str]:
-    try:
-        with file.open(encoding="utf-8-sig") as stream:
-            yield from (line.rstrip("\n") for line in stream)
-    except UnicodeDecodeError:
-        raise UserError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    from spatialspark.streams import read_lines
+
+    return read_lines(file)

@@ -20,7 +20,7 @@ Picture = Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it
 
 def start_job(
     config: Path | None, overrides: list[str] | None, defaults: Sequence[str] = ()
-) -> "Job":
+) -> Job:
     from spatialspark.config import load_settings
 
     settings = load_settings(config, overrides or (), defaults)  # before the slow imports

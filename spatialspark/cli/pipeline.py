@@ -65,7 +65,7 @@ def compare(
     rows = compare_runs(mlflow.tracking_uri, mlflow.experiment, runs or (), last)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 @app.command()

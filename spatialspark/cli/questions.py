@@ -86,13 +86,12 @@ def layout(
     print(json.dumps(found, ensure_ascii=False))
 
 
-def _answer_table(model: "SpatialTemplates", file: Path, side: str | None) -> None:
+def _answer_table(model: SpatialTemplates, file: Path, side: str | None) -> None:
     """Print each row with its answer, or with the problem that it has."""
     import numpy as np
     import pyarrow as pa
 
-    from spatialspark import console
-    from spatialspark.relations import tables
+    from spatialspark import console, tables
     from spatialspark.relations.schema import ROLES, SUBJECT_BOX
 
     rows = unanswered = 0

@@ -1,17 +1,15 @@
 """What every group of settings has in common."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
-
-Item = TypeVar("Item")
 
 
 def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-OneOrMore = Annotated[tuple[Item, ...], BeforeValidator(_listed)]
+type OneOrMore[Item] = Annotated[tuple[Item, ...], BeforeValidator(_listed)]
 
 
 class Section(BaseModel):

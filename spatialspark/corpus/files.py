@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -48,7 +48,7 @@ class Corpus:
     vocabulary: pa.Table
 
     @classmethod
-    def open(cls, folder: Path) -> "Corpus":
+    def open(cls, folder: Path) -> Self:
         return cls(folder, CORPUS.read(folder), read_table(folder / VOCABULARY))
 
     @property

@@ -26,8 +26,8 @@ _LEFTOVERS = {
     "=": re.compile(r"^[ !|].*?\b(?:colspan|rowspan|align|style|class|width) ?=.*", re.MULTILINE),
 }
 
-Article = list[Paragraph]
-Dropped = Counter[str]
+type Article = list[Paragraph]
+type Dropped = Counter[str]
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _read_json_lines(text: str, _: Dropped) -> Iterator[Article]:
     for line in filter(str.strip, text.split("\n")):
         try:
             record = json.loads(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise UserError(f"the line {line[:60]!r} is not a whole JSON record") from None
         yield read_record(record)
 

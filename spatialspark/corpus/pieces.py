@@ -1,15 +1,13 @@
 """Dividing files among tasks so that each record is read exactly once."""
 
-import lzma
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from fsspec.compression import compr
 from fsspec.utils import infer_compression
 
+from spatialspark import streams
 from spatialspark.corpus import bzip2
 from spatialspark.errors import UserError
 
@@ -41,8 +39,7 @@ class Piece:
 
     @property
     def suffix(self) -> str:
-        """The file's extension, below that of its compression."""
-        return Path(self.file.stem if self.compression else self.file.name).suffix.lower()
+        return streams.suffix(self.file)
 
     @property
     def text_bytes(self) -> int:
@@ -84,7 +81,7 @@ def read_chunks(piece: Piece, start: int) -> Iterator[tuple[bool, bytes]]:
     with piece.file.open("rb") as stream:
         try:
             if piece.whole:
-                text = compr[piece.compression](stream, mode="rb")
+                text = streams.decompressed(stream, piece.file)
                 # Unlike `read`, `read1` loses nothing when it meets a cut.
                 yield from ((True, chunk) for chunk in iter(lambda: text.read1(CHUNK_BYTES), b""))
             elif piece.compression:
@@ -96,7 +93,7 @@ def read_chunks(piece: Piece, start: int) -> Iterator[tuple[bool, bytes]]:
                 while chunk := stream.read(min(CHUNK_BYTES, piece.stop - stream.tell())):
                     yield True, chunk
                 yield from ((False, chunk) for chunk in iter(lambda: stream.read(2**16), b""))
-        except (OSError, zlib.error, lzma.LZMAError) as error:
+        except streams.DAMAGE as error:
             raise UserError(f"it is damaged ({error}). Download it again") from None
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spatialspark import streams
 from spatialspark.errors import UserError
 from spatialspark.text import tokenise
 
@@ -31,10 +32,7 @@ def listed(frequencies: pa.Table, words: set[str]) -> pa.Table:
 
 def read_word_list(file: Path) -> set[str]:
     """Read a word from each line. One that the tokeniser cuts, like "e-mail", gives its parts."""
-    try:
-        lines = file.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise UserError(f"{file} is not UTF-8 text. Convert it.") from None
+    lines = list(streams.read_lines(file))
     for number, line in enumerate(lines, 1):
         if len(line.strip(" \t,;").replace(",", " ").replace(";", " ").split()) > 1:
             raise UserError(f"{file} must hold one word a line, but line {number} is {line!r}.")

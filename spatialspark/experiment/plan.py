@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from spatialspark import streams, tables
 from spatialspark.config.templates import ExperimentSettings
 from spatialspark.errors import UserError
-from spatialspark.relations import splits, streams, tables
+from spatialspark.relations import splits
 from spatialspark.relations.schema import ROLES, normalise
 
 CONTROL = "ctrl"
@@ -48,7 +49,7 @@ class Block:
         return "explicit" if self.test_set == "explicit" else "implicit"
 
     @property
-    def training(self) -> "Block":
+    def training(self) -> Block:
         """The block whose models this one tests. Seen triplets and words need none of their own."""
         return self if self.generalisation else Block(self.language)
 

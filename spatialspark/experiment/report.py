@@ -10,7 +10,7 @@ from spatialspark.experiment import significance
 from spatialspark.experiment.plan import CONTROL, GENERALISED, Block, Variant
 from spatialspark.templates.metrics import NAMES
 
-Results = Mapping[Block, Mapping[Variant, pd.DataFrame]]  # each by fold and metric
+type Results = Mapping[Block, Mapping[Variant, pd.DataFrame]]  # each by fold and metric
 
 EXTREMES = 5  # words at each end of Table 3
 
@@ -79,7 +79,9 @@ def _weights_table(weights: pd.DataFrame) -> str:
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
     lines = [header, ["-" * width for width in widths], *rows]
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+    return "\n".join(
+        f"| {' | '.join(map(str.ljust, line, widths, strict=True))} |" for line in lines
+    )
 
 
 def _plain(text: str) -> str:

@@ -18,7 +18,7 @@ from spatialspark.templates.network import HEADS
 from spatialspark.templates.recipe import Recipe
 from spatialspark.templates.vectors import WordVectors
 
-Scores = dict[str, float]
+type Scores = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Bench:
         """Return a finished trial's scores, by block."""
         try:
             return dict(json.loads((self.results / f"{trial}.json").read_bytes()))
-        except (FileNotFoundError, ValueError):  # or cut short by an interruption
+        except FileNotFoundError, ValueError:  # or cut short by an interruption
             return None
 
     def model(self, trial: Trial) -> SpatialTemplates:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ class SemanticMapVectorizer(TransformerMixin, BaseEstimator):
     def __init__(self, semantic_map: str | Path | SemanticMap, pooling: Pooling = "merge") -> None:
         self.semantic_map, self.pooling = semantic_map, pooling
 
-    def fit(self, X: object = None, y: object = None) -> "SemanticMapVectorizer":
+    def fit(self, X: object = None, y: object = None) -> Self:
         check_pooling(self.pooling)
         source = self.semantic_map
         self.map_ = source if isinstance(source, SemanticMap) else SemanticMap.load(source)

@@ -71,7 +71,7 @@ class SemanticMapEstimator(Estimator, _Columns):
         given = vars(self)["_input_kwargs"]
         self._set(**{key: value for key, value in given.items() if value is not None})
 
-    def _fit(self, dataset: DataFrame) -> "SemanticMapModel":
+    def _fit(self, dataset: DataFrame) -> SemanticMapModel:
         # Executors import this module, and need no MLflow.
         from spatialspark.config import load_settings
         from spatialspark.stages.corpus import build_corpus
@@ -120,11 +120,11 @@ class SemanticMapModel(Model, _Columns):
     def _shared(self) -> Broadcast:
         return SparkContext.getOrCreate().broadcast(self.words)
 
-    def write(self) -> "_Writer":
+    def write(self) -> _Writer:
         return _Writer(self)
 
     @classmethod
-    def read(cls) -> "_Reader":
+    def read(cls) -> _Reader:
         return _Reader(cls)
 
 

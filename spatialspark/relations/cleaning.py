@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from spatialspark import tables
 from spatialspark.errors import UserError
-from spatialspark.relations import tables
 from spatialspark.relations.schema import (
     COLUMNS,
     IMAGE_SIZE,

@@ -11,12 +11,12 @@ from typing import Any
 
 import pandas as pd
 
+from spatialspark import streams
 from spatialspark.errors import UserError
-from spatialspark.relations import streams
 from spatialspark.relations.schema import COLUMNS
-from spatialspark.relations.tables import BLOCK_ROWS
+from spatialspark.tables import BLOCK_ROWS
 
-Sizes = Mapping[str, tuple[float, float]]
+type Sizes = Mapping[str, tuple[float, float]]
 
 CHUNK = 2**20  # characters
 MAX_IMAGE = 2**26  # characters of one image's annotations
@@ -66,7 +66,7 @@ def read_relations(
                 subject, thing = relation["subject"], relation["object"]
                 words = _name(subject), _text(relation["predicate"]), _name(thing)
                 row = (image_id, *size, *words, *_box(subject), *_box(thing))
-            except (AttributeError, KeyError, TypeError):
+            except AttributeError, KeyError, TypeError:
                 dropped["malformed"] += 1
                 continue
             if need_synsets and not all(part.get("synsets") for part in (relation, subject, thing)):
@@ -130,5 +130,5 @@ def _box(thing: Mapping[str, Any]) -> list[float]:
 def _number(value: Any) -> float:
     try:
         return math.nan if isinstance(value, bool) else float(value)
-    except (OverflowError, TypeError, ValueError):
+    except OverflowError, TypeError, ValueError:
         return math.nan

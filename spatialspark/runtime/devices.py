@@ -16,6 +16,7 @@ def task_device() -> AbstractContextManager[Any]:
     assert task is not None
     for name, value in {
         "TF_CPP_MIN_LOG_LEVEL": "3",
+        "TF_ENABLE_ONEDNN_OPTS": "0",  # XLA compiles our steps, so oneDNN would only add a notice.
         "TF_NUM_INTRAOP_THREADS": str(task.cpus()),
         "TF_NUM_INTEROP_THREADS": "1",
         "TF_FORCE_GPU_ALLOW_GROWTH": "true",  # or the first task takes the memory of every GPU

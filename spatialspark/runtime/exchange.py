@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 import numpy as np
 from filelock import FileLock
@@ -34,7 +34,7 @@ class Exchange:
     one_machine: bool
 
     @classmethod
-    def create(cls, scratch: Path, one_machine: bool) -> "Exchange":
+    def create(cls, scratch: Path, one_machine: bool) -> Self:
         store = scratch / f"spatialspark-arrays-{uuid.uuid4().hex}"
         store.mkdir()
         return cls(store, one_machine)

@@ -16,7 +16,7 @@ from functools import partial
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from py4j.protocol import Py4JJavaError
@@ -26,8 +26,6 @@ from spatialspark import console
 from spatialspark.errors import UserError
 from spatialspark.runtime.devices import task_device
 from spatialspark.runtime.spark import LOOPBACK, Cluster
-
-Result = TypeVar("Result")
 
 ATTEMPTS = 3
 EXECUTOR_WAIT = 60  # seconds for a cluster's executors to register
@@ -79,7 +77,7 @@ def check(cluster: Cluster, workers: int) -> None:
         time.sleep(0.2)
 
 
-def run(cluster: Cluster, train: Callable[[Ranks], Result], workers: int) -> list[Result]:
+def run[Result](cluster: Cluster, train: Callable[[Ranks], Result], workers: int) -> list[Result]:
     """Return `train(ranks)` of each rank. If one is lost, they all start again."""
     tasks = cluster.context.parallelize(range(workers), workers)
     stage = tasks if workers == 1 else tasks.barrier()
@@ -102,7 +100,7 @@ def _cause(error: Py4JJavaError) -> str:
     return [line for line in lines if line and not line.startswith((" ", "\t", "Driver"))][-1]
 
 
-def _rank(
+def _rank[Result](
     train: Callable[[Ranks], Result], workers: int, local: bool, _: Iterator[int]
 ) -> list[Result]:
     with task_device():

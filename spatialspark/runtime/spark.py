@@ -5,27 +5,31 @@ import os
 import re
 import shutil
 import sys
+import threading
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
 
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkConf, SparkContext, TaskContext
 from pyspark.errors import PySparkException
+from pyspark.java_gateway import launch_gateway
 
 from spatialspark import console
 from spatialspark.errors import UserError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 LOOPBACK = "127.0.0.1"
 LOG_SETTINGS = Path(__file__).with_name("log4j2.properties")
 _USER_ERROR = re.compile(
     r"^(?:spatialspark\.errors\.\w+|(?:OS|FileNotFound|Permission)Error): (.+)$", re.MULTILINE
 )
+# Java says these about the options that Spark's launcher gives it, and no option silences them.
+_JAVA_NOTICE = re.compile(r"WARNING: (Using incubator modules|package \S+ not in java\.base)")
+
+# The notice is about PySpark's conversions to and from pandas, which these jobs never use.
+warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
 
 
 class Cluster:
@@ -44,7 +48,7 @@ class Cluster:
         """How many tasks can run at once."""
         return max(1, self.context.defaultParallelism)
 
-    def map(
+    def map[Item, Result](
         self, task: Callable[[Item], Result], items: Sequence[Item], label: str = ""
     ) -> list[Result]:
         """Return `task(item)` for each item, in order. A `label` shows progress."""
@@ -74,7 +78,7 @@ class Cluster:
             raise
 
 
-def _play(task: Callable[[Item], Result], hand: Sequence[Item]) -> list[Result]:
+def _play[Item, Result](task: Callable[[Item], Result], hand: Sequence[Item]) -> list[Result]:
     _freeze_imports()
     return [task(item) for item in hand]
 
@@ -113,7 +117,7 @@ def start_jvm(master: str | None, options: Mapping[str, str]) -> None:
             "Spark Connect cannot run these jobs. Unset SPARK_REMOTE, and give spark-submit the "
             "cluster's --master in place of --remote."
         )
-    if not _submitted():
+    if not _submitted() and not SparkContext._gateway:
         _launch_jvm(master or "local[*]", options)
     SparkContext._ensure_initialized()
 
@@ -161,7 +165,21 @@ def _launch_jvm(master: str, options: Mapping[str, str]) -> None:
         "spark.driver.extraJavaOptions": java,
         **options,
     }
-    SparkContext._ensure_initialized(conf=SparkConf(loadDefaults=False).setAll([*launch.items()]))
+    reading, writing = os.pipe()
+    threading.Thread(target=_relay_errors, args=[reading], daemon=True).start()
+    try:
+        conf = SparkConf(loadDefaults=False).setAll([*launch.items()])
+        SparkContext._ensure_initialized(gateway=launch_gateway(conf, {"stderr": writing}))
+    finally:
+        os.close(writing)
+
+
+def _relay_errors(pipe: int) -> None:
+    """Pass on what Java and its Python workers write to standard error, but for Java's notices."""
+    with open(pipe, errors="replace") as lines:
+        for line in lines:
+            if not _JAVA_NOTICE.match(line):
+                sys.stderr.write(line)
 
 
 def _stay_on_this_machine(conf: SparkConf) -> None:

@@ -74,7 +74,7 @@ class Tracker:
         self._retry_at = 0.0
 
     @contextmanager
-    def start_run(self, name: str) -> Iterator["Run"]:
+    def start_run(self, name: str) -> Iterator[Run]:
         """Open a run, below the one that is open, and end it as finished, failed or killed."""
         run, status = Run(self, name, self._open[-1] if self._open else None), "FINISHED"
         self._open.append(run)
@@ -144,7 +144,7 @@ class Run:
 
     id: str  # once MLflow has answered
 
-    def __init__(self, tracker: Tracker, name: str, parent: "Run | None") -> None:
+    def __init__(self, tracker: Tracker, name: str, parent: Run | None) -> None:
         self._send, self._client, started = tracker.send, tracker.client, _now()
         self._experiment = tracker.experiment
 

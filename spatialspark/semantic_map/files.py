@@ -1,5 +1,7 @@
 """A saved map's files: JSON, and arrays that are memory-mapped, never unpickled."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,11 +24,11 @@ class Lists(NamedTuple):
     items: np.ndarray
 
     @classmethod
-    def of(cls, lists: Sequence[np.ndarray]) -> "Lists":
+    def of(cls, lists: Sequence[np.ndarray]) -> Lists:
         offsets = np.cumsum([0, *map(len, lists)])
         return cls(offsets, np.concatenate([np.empty(0, np.int32), *lists]))
 
-    def matrix(self, columns: int) -> "csr_array":
+    def matrix(self, columns: int) -> csr_array:
         """Return a row for each list, with a one for each of its items."""
         from scipy.sparse import csr_array
 
@@ -44,7 +46,7 @@ class Lists(NamedTuple):
                 np.save(stream, array)
 
     @classmethod
-    def load(cls, folder: Path, name: str) -> "Lists":
+    def load(cls, folder: Path, name: str) -> Lists:
         files = (folder / f"{name}.{field}.npy" for field in cls._fields)
         return cls(*(np.asarray(np.load(file, mmap_mode="r")) for file in files))
 

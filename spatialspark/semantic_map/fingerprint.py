@@ -1,5 +1,7 @@
 """A fingerprint: a set of cells on a map."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,26 +36,26 @@ class Fingerprint:
     def __repr__(self) -> str:
         return f"<Fingerprint: {len(self)} of {self.grid.width}×{self.grid.height} cells>"
 
-    def __and__(self, other: "Fingerprint") -> "Fingerprint":
+    def __and__(self, other: Fingerprint) -> Fingerprint:
         return self._with(np.intersect1d(self.cells, other.on(self.lineage), assume_unique=True))
 
-    def __or__(self, other: "Fingerprint") -> "Fingerprint":
+    def __or__(self, other: Fingerprint) -> Fingerprint:
         return self._with(np.union1d(self.cells, other.on(self.lineage)))
 
-    def __sub__(self, other: "Fingerprint") -> "Fingerprint":
+    def __sub__(self, other: Fingerprint) -> Fingerprint:
         return self._with(np.setdiff1d(self.cells, other.on(self.lineage), assume_unique=True))
 
-    def overlap(self, other: "Fingerprint") -> int:
+    def overlap(self, other: Fingerprint) -> int:
         """Return the number of shared cells."""
         return len(self & other)
 
-    def jaccard(self, other: "Fingerprint") -> float:
+    def jaccard(self, other: Fingerprint) -> float:
         return self.overlap(other) / max(1, len(self | other))
 
-    def cosine(self, other: "Fingerprint") -> float:
+    def cosine(self, other: Fingerprint) -> float:
         return self.overlap(other) / math.sqrt(max(1, len(self) * len(other)))
 
-    def regions(self) -> list["Fingerprint"]:
+    def regions(self) -> list[Fingerprint]:
         """Return the groups of cells that touch, largest first."""
         left, groups = set(self.cells.tolist()), []
         for first in self.cells.tolist():
@@ -76,7 +78,7 @@ class Fingerprint:
             )
         return self.cells
 
-    def _with(self, cells: np.ndarray) -> "Fingerprint":
+    def _with(self, cells: np.ndarray) -> Fingerprint:
         return Fingerprint(cells, self.grid, self.lineage)
 
 

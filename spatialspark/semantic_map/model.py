@@ -1,5 +1,7 @@
 """A semantic map: a fingerprint for every word."""
 
+from __future__ import annotations
+
 import difflib
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
@@ -43,7 +45,7 @@ class SemanticMap:
     words_by_cell: Lists
 
     @classmethod
-    def load(cls, source: str | Path) -> "SemanticMap":
+    def load(cls, source: str | Path) -> SemanticMap:
         """Open a map's folder or Rasa JSON file, its URI in a store, or an MLflow model URI."""
         folder = local_folder(source)
         if folder.is_file():
@@ -62,8 +64,8 @@ class SemanticMap:
 
     @classmethod
     def from_matrix(
-        cls, words: list[str], matrix: "csr_array", grid: Grid, lineage: str, active_cells: int
-    ) -> "SemanticMap":
+        cls, words: list[str], matrix: csr_array, grid: Grid, lineage: str, active_cells: int
+    ) -> SemanticMap:
         """Make a map from the non-zero entries of a (words, cells) matrix."""
         by_word, by_cell = matrix.sorted_indices(), matrix.tocsc()
         cells = Lists(by_word.indptr.astype(np.int64), by_word.indices.astype(np.uint16))
@@ -103,7 +105,7 @@ class SemanticMap:
         return self._fingerprint(self.cells_by_word.at(self.index(word)))
 
     @property
-    def matrix(self) -> "csr_array":
+    def matrix(self) -> csr_array:
         """The fingerprints as a (words, cells) matrix of ones."""
         return self.cells_by_word.matrix(self.grid.size)
 
@@ -168,7 +170,7 @@ class SemanticMap:
         lead = wanted * max(1, many) - unwanted * few  # the shares' difference, kept exact
         return self._fingerprint(np.sort(_best(lead, self.active_cells)))
 
-    def pooled(self, width: int, height: int) -> "SemanticMap":
+    def pooled(self, width: int, height: int) -> SemanticMap:
         """Return a smaller map, in which a cell is active if any that it covers was."""
         grid = replace(self.grid, width=width, height=height)
         if width > self.grid.width or height > self.grid.height:

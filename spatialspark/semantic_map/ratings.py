@@ -4,15 +4,16 @@ import csv
 import math
 import re
 from collections.abc import Sequence
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import NamedTuple
 
 from scipy.stats import spearmanr
 
+from spatialspark import streams
 from spatialspark.errors import UserError
 from spatialspark.semantic_map.model import SemanticMap
 
+WORDSIM = Path(__file__).with_name("wordsim353.tsv")
 MIN_PAIRS = 3
 _HEADER = re.compile("word|term|first|w1|score|sim|rating|mean|human|gold|value", re.IGNORECASE)
 
@@ -41,27 +42,22 @@ def agreement(
     return Agreement(spearman, sum(rating in known for rating in ratings) / len(ratings))
 
 
-def gensim_file(name: str) -> Path:
-    """Find one of gensim's sample files, without the second that importing it takes."""
-    return Path(str(distribution("gensim").locate_file(f"gensim/test/test_data/{name}")))
-
-
 def read_sets(files: Sequence[Path]) -> dict[str, Sequence[Rating]]:
-    """Read rating files by name. With none, read the two English sets that come with gensim."""
-    if not files:
-        files = [gensim_file("wordsim353.tsv"), gensim_file("simlex999.txt")]
-    sets = {re.sub(r"\W+", "_", file.stem).lower(): read_ratings(file) for file in files}
+    """Read rating files by name. With none, read WordSim-353."""
+    files = files or [WORDSIM]
+    sets = {_name(file): read_ratings(file) for file in files}
     if len(sets) < len(files):
         raise UserError("Two rating files have the same name. Rename one.")
     return dict(sets)
 
 
+def _name(file: Path) -> str:
+    return re.sub(r"\W+", "_", streams.plain_name(file).stem).lower()
+
+
 def read_ratings(file: Path) -> list[Rating]:
     """Read rows of two words and then a number, below any title, comments and header."""
-    try:
-        lines = file.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise UserError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    lines = streams.read_lines(file)
     rows = [(n, line) for n, line in enumerate(lines, 1) if line.strip(' \t,;|"')[:1] not in "#"]
     # Among equals the first wins: a comma may be a decimal mark, and a space may follow one.
     tables = [[_fields(line, separator) for _, line in rows] for separator in "\t;|, "]

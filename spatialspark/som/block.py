@@ -1,6 +1,6 @@
 """A block of snippets, held twice: by snippet for the search, and by word for the update."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,7 +17,7 @@ class Rows(NamedTuple):
     values: np.ndarray
 
     @classmethod
-    def of(cls, matrix: csr_array, binary: bool) -> "Rows":
+    def of(cls, matrix: csr_array, binary: bool) -> Self:
         assert matrix.nnz < 2**31
         values = np.asarray(matrix.data[: 0 if binary else None], np.float32)
         return cls(
@@ -33,7 +33,7 @@ class Postings(NamedTuple):
     values: np.ndarray
 
     @classmethod
-    def of(cls, matrix: csr_array, binary: bool) -> "Postings":
+    def of(cls, matrix: csr_array, binary: bool) -> Self:
         assert matrix.shape[0] <= MAX_ROWS
         indptr, rows, values = Rows.of(matrix.tocsc(), binary)
         return cls(indptr, rows.astype(np.uint16), values)

@@ -3,7 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -50,7 +50,7 @@ class SelfOrganizingMap:
         self.history: list[Report] = []
         self._codebook: Codebook | None = None
 
-    def fit(self, rows: Any) -> "SelfOrganizingMap":
+    def fit(self, rows: Any) -> Self:
         """Train on a SciPy sparse matrix or a 2-D array. `cells_` then holds each row's cell."""
         dense = not sparse.issparse(rows)
         recipe = Recipe(**{**(DENSE_DEFAULTS if dense else {}), **self._choices})

@@ -1,5 +1,7 @@
 """The map's cells, numbered `row * width + column`, and the distances between them."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -76,14 +78,14 @@ class Grid:
         around = np.sort(self.neighbours(np.arange(self.size))).T
         return np.ascontiguousarray(around[(around >= 0).any(axis=1)])
 
-    def halved(self) -> "Grid":
+    def halved(self) -> Grid:
         """Return the grid of about half the side."""
         height = -(-self.height // 2)
         if self.hexagonal and self.torus:
             height += height % 2
         return replace(self, width=-(-self.width // 2), height=height)
 
-    def cells_on(self, other: "Grid") -> np.ndarray:
+    def cells_on(self, other: Grid) -> np.ndarray:
         """Return, for each cell, the one at its place when `other` is stretched over this grid."""
         x, y = self.positions(np.arange(self.size))
         row = (2 * y + 1) * other.height // (2 * self.height)

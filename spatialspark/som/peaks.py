@@ -49,7 +49,7 @@ def _select(planes: np.ndarray, scale: np.ndarray, peaks: np.ndarray) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _threshold(values: np.ndarray, most: int) -> tuple[np.float32, int]:
+def _threshold(values: np.ndarray, most: int) -> tuple[np.float32, np.integer]:
     """Return the least of the `most` largest positive values, and how many of them equal it."""
     # Positive floats sort as their bits do. Counting is vectorised, so bisection beats selection.
     bits, low = values.view(np.int32), np.int32(0)

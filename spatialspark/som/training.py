@@ -24,7 +24,7 @@ from spatialspark.som.update import plan_shards
 from spatialspark.som.warm_start import WarmStart
 from spatialspark.som.workspace import Workspace
 
-Runner = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]  # as `map`, in order
+type Runner = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]  # as `map`, in order
 
 THIN_SHARE = 0.1
 

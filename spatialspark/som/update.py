@@ -17,7 +17,7 @@ SHARD_WORDS = 2**13
 SHARD_POSTINGS = 2**25
 MIN_SHARDS = 8
 
-Fill = Callable[[slice, np.ndarray], None]
+type Fill = Callable[[slice, np.ndarray], None]
 
 
 class Means(NamedTuple):

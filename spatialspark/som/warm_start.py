@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -23,7 +24,7 @@ class WarmStart:
         workspace: Workspace,
         parts: Iterable[tuple[np.ndarray, sparse.csr_array]],
         hits: np.ndarray,
-    ) -> "WarmStart":
+    ) -> Self:
         """Store parts of the counts, each with its rows' new numbers, -1 for a lost word."""
         stored = 0
         for stored, (numbers, counts) in enumerate(parts, 1):

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from spatialspark import console
+from spatialspark import console, tables
 from spatialspark.errors import UserError
 from spatialspark.manifest import Format, local_folder
-from spatialspark.relations import store, tables
+from spatialspark.relations import store
 from spatialspark.relations.schema import IMAGE_SIZE, OBJECT_BOX, SUBJECT_BOX
 from spatialspark.runtime import storage
 from spatialspark.templates import audit, embeddings
@@ -24,7 +24,7 @@ RANKING = "implausible.csv"
 RANKED = 10_000
 
 
-def audit_relations(job: "Job", source: str, relations: str | Path, out: str | Path) -> Path:
+def audit_relations(job: Job, source: str, relations: str | Path, out: str | Path) -> Path:
     """Score each row of `relations` with a model, and return the file of the worst."""
     folder, relations, out = local_folder(source), storage.locate(relations), storage.locate(out)
     model = SpatialTemplates.load(folder)

@@ -37,7 +37,7 @@ class Checkpoints:
                         np.load(io.BytesIO(archive.read(f"{name}.npy")))
                         for name in ("cells", "reports")
                     )
-            except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError):
+            except zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError:
                 console.say(f"train-map: ignoring the damaged checkpoint {file}")
                 file.unlink()
                 continue

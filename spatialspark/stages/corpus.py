@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import batched
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pyarrow as pa
@@ -39,14 +40,14 @@ class Tally:
     snippets: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
 
-    def __iadd__(self, other: "Tally") -> "Tally":
+    def __iadd__(self, other: Tally) -> Self:
         self.parts += other.parts
         self.snippets += other.snippets
         self.dropped += other.dropped
         return self
 
 
-def build_corpus(job: "Job", inputs: Sequence[str], out: str | Path) -> None:
+def build_corpus(job: Job, inputs: Sequence[str], out: str | Path) -> None:
     settings = job.settings.corpus
     found = storage.find_files(inputs)
     sources = {"text": (", ".join(inputs), storage.digest_files(found))}
@@ -67,7 +68,7 @@ def build_corpus(job: "Job", inputs: Sequence[str], out: str | Path) -> None:
         _check(tally, settings)
         tables = [stage.scratch / "words" / name for name in tally.parts]
         while len(tables) > FAN_IN:  # through files, as all the words would not fit Spark's results
-            groups = [tables[first : first + FAN_IN] for first in range(0, len(tables), FAN_IN)]
+            groups = list(batched(tables, FAN_IN, strict=False))
             tables = job.cluster.map(_sum_to_file, groups)
         words = _choose_words(_sum(tables), settings, own_words)
         files.write_table(words, stage.folder / files.VOCABULARY)
@@ -101,11 +102,11 @@ def _parse(settings: CorpusSettings, scratch: Path, task: tuple[int, list[pieces
     return replace(tally, dropped=+dropped)
 
 
-def _sum(tables: list[Path]) -> pa.Table:
+def _sum(tables: Sequence[Path]) -> pa.Table:
     return vocabulary.add_frequencies([files.read_table(file) for file in tables])
 
 
-def _sum_to_file(tables: list[Path]) -> Path:
+def _sum_to_file(tables: Sequence[Path]) -> Path:
     total = tables[0].with_name(f"sum-{tables[0].name}")
     files.write_table(_sum(tables), total)
     return total

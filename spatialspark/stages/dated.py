@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from spatialspark import console
 from spatialspark.config import Settings
@@ -41,7 +41,7 @@ class Series:
     pattern: str  # the rest
 
     @classmethod
-    def of(cls, out: str) -> "Series":
+    def of(cls, out: str) -> Self:
         dated = _DATE.search(out)
         cut = out.rfind("/", 0, dated.start()) + 1 if dated else len(out)
         return cls(storage.locate(out[:cut] or "."), out[cut:].rstrip("/"))

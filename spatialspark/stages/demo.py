@@ -1,23 +1,23 @@
-"""The whole pipeline on built-in data: gensim's excerpt of Wikipedia, and synthetic scenes."""
+"""The whole pipeline on built-in data: our dependencies' docstrings, and synthetic scenes."""
 
 import os
 from pathlib import Path
 
+from spatialspark.corpus.docstrings import write_docstrings
 from spatialspark.relations.synthetic import write_scenes
 from spatialspark.runtime import horovod, storage
 from spatialspark.semantic_map import atlas
 from spatialspark.semantic_map.model import SemanticMap
 from spatialspark.semantic_map.pictures import draw_fingerprints
-from spatialspark.semantic_map.ratings import gensim_file
 from spatialspark.stages.job import Job
 from spatialspark.stages.pipeline import run_pipeline
 from spatialspark.templates.model import SpatialTemplates
 from spatialspark.templates.pictures import draw_templates
 
-DUMP = gensim_file("enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2")
+TEXT = "docstrings.txt"
 SCENES = "synthetic-scenes.csv"
 IMAGES = 4000
-WORDS = ("moon", "acid", "lincoln")
+WORDS = ("eigenvalue", "timezone", "color")
 TRIPLETS = [("man", "riding", "horse"), ("child", "flying", "kite"), ("woman", "wearing", "hat")]
 
 
@@ -26,9 +26,9 @@ def demo_settings(out: str) -> list[str]:
     ranks = 2 if horovod.available() and (os.cpu_count() or 1) > 1 else 1
     return [
         f"out={out}",
-        f"corpus.inputs={DUMP}",
+        f"corpus.inputs={storage.temporary_folder() / TEXT}",
         f"relations.inputs={storage.temporary_folder() / SCENES}",
-        *("corpus.min_count=3", "map.width=32", "map.height=32", "map.epochs=9"),
+        *("corpus.min_count=20", "map.width=32", "map.height=32", "map.epochs=9"),
         f"templates.workers={ranks}",
         # Names of its own, so that a demo never takes the place of a real champion.
         *("mlflow.experiment=spatialspark-demo", "registry.name=spatialspark-demo"),
@@ -36,6 +36,9 @@ def demo_settings(out: str) -> list[str]:
 
 
 def run_demo(job: Job) -> None:
+    text = Path(job.settings.corpus.inputs[0])
+    if text.name == TEXT and not text.exists():
+        write_docstrings(text)
     scenes = Path(job.settings.relations.inputs[0])
     if scenes.name == SCENES and not scenes.exists():
         write_scenes(scenes, IMAGES, job.settings.seed)
@@ -43,7 +46,7 @@ def run_demo(job: Job) -> None:
 
     words = SemanticMap.load(out / "map")
     shown = [word for word in WORDS if word in words] or words.words[:1]
-    print("\nNearest words, learned from a hundred Wikipedia articles:")
+    print("\nNearest words, learned from the docstrings of NumPy, SciPy and others:")
     for word in shown:
         print(f"  {word}: {', '.join(near for near, _ in words.most_similar(word, 6))}")
     draw_fingerprints({word: words[word] for word in shown}, out / "fingerprints.png")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class EarlierMap:
     words: SemanticMap
 
     @classmethod
-    def choose(cls, origin: str, settings: Settings, corpus: Corpus) -> "EarlierMap | None":
+    def choose(cls, origin: str, settings: Settings, corpus: Corpus) -> Self | None:
         """Open the map at `origin`, unless it is a champion of another kind."""
         folder = local_folder(origin)
         words = SemanticMap.load(folder)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from spatialspark import console
+from spatialspark import console, tables
 from spatialspark.errors import UserError
 from spatialspark.experiment import plan
 from spatialspark.experiment.trials import Bench, Trial
 from spatialspark.manifest import Format
-from spatialspark.relations import store, tables
+from spatialspark.relations import store
 from spatialspark.runtime import storage
 from spatialspark.runtime.devices import task_device
 from spatialspark.stages.relations import build_relations
@@ -27,7 +27,7 @@ if TYPE_CHECKING:  # executors import this module, and need no MLflow
 EXPERIMENT = Format("experiment report", 1)
 
 
-def run_experiment(job: "Job") -> Path:
+def run_experiment(job: Job) -> Path:
     """Run the experiment that the settings describe, and return the folder of its report."""
     wanted, seed, out = job.settings.experiment, job.settings.seed, storage.locate(job.settings.out)
     if not job.settings.relations.inputs:
@@ -76,7 +76,7 @@ def run_experiment(job: "Job") -> Path:
 
 
 def _run_and_report(
-    job: "Job", stage: "Stage", bench: Bench, rows: pd.DataFrame, held_out: Mapping[str, list[str]]
+    job: Job, stage: Stage, bench: Bench, rows: pd.DataFrame, held_out: Mapping[str, list[str]]
 ) -> None:
     from spatialspark.experiment import figures, report
     from spatialspark.experiment.word_weights import word_weights
@@ -115,8 +115,8 @@ def _run_and_report(
 
 
 def _run_trials(
-    job: "Job", bench: Bench, trainings: list[plan.Block], variants: list[plan.Variant]
-) -> "Results":
+    job: Job, bench: Bench, trainings: list[plan.Block], variants: list[plan.Variant]
+) -> Results:
     """Run the trials that an earlier attempt did not finish, and return the scores of all."""
     folds = range(job.settings.experiment.folds)
     trials = [Trial(b, variant, fold) for b in trainings for variant in variants for fold in folds]
@@ -141,7 +141,7 @@ def _run_trial(bench: Bench, trial: Trial) -> None:
         bench.run(trial)
 
 
-def _log_runs(job: "Job", results: "Results") -> None:
+def _log_runs(job: Job, results: Results) -> None:
     """Log each configuration as a run of the mean scores, with a run below it for each fold."""
     configurations = [(block, variant) for block in results for variant in results[block]]
     with console.progress("Logging runs", len(configurations)) as report:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from spatialspark import console
 from spatialspark.config import Settings
@@ -42,7 +42,7 @@ class Job:
         self.checks: list[Callable[[spark.Cluster], None]] = []  # run as soon as Spark starts
         self._open = ExitStack()
 
-    def __enter__(self) -> "Job":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:

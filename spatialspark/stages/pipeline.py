@@ -25,7 +25,7 @@ def run(*settings: str, config: str | Path | None = None) -> Path:
 
 def run_pipeline(job: Job, date: datetime.date | None = None) -> Path:
     """Run what has changed, promote what is no worse, and return the folder of the outputs."""
-    date = date or datetime.datetime.now(datetime.timezone.utc).date()
+    date = date or datetime.datetime.now(datetime.UTC).date()
     series = Series.of(job.settings.out)
     job.settings = settings = with_date(job.settings, date)
     _check_first(job)

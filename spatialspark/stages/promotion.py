@@ -14,7 +14,7 @@ from spatialspark.semantic_map import ratings
 from spatialspark.semantic_map.model import SemanticMap
 from spatialspark.stages.job import Job
 
-Scorer = Callable[[str | Path], float | None]  # higher is better; None if it cannot be scored
+type Scorer = Callable[[str | Path], float | None]  # higher is better; None if it cannot be scored
 
 
 def registered(job: Job, kind: str) -> Registered:

@@ -24,7 +24,7 @@ class Source:
     sizes: list[Path]  # Visual Genome keeps its image sizes in files of their own
 
 
-def build_relations(job: "Job", inputs: Sequence[str], out: str | Path) -> None:
+def build_relations(job: Job, inputs: Sequence[str], out: str | Path) -> None:
     sources = _find_sources(inputs)
     files = [file for source in sources for file in (source.file, *source.sizes)]
     digests = {"annotations": (", ".join(inputs), storage.digest_files(files))}

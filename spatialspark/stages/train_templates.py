@@ -25,7 +25,7 @@ MAX_SCORED = 500_000  # held-out rows that are scored
 MAX_WATCHED = 20_000  # held-out rows whose loss is taken after each epoch
 PICTURED = 8  # triplets
 
-History = list[dict[str, float]]
+type History = list[dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Assignment:
 
 
 def train_templates(
-    job: "Job", relations: str | Path, out: str | Path, model: str | None = None
+    job: Job, relations: str | Path, out: str | Path, model: str | None = None
 ) -> None:
     wanted, seed = job.settings.templates, job.settings.seed
     if model is None and len(wanted.model) > 1:
@@ -111,8 +111,8 @@ def _tally(part: Path) -> pd.DataFrame:
 
 
 def _train(
-    job: "Job",
-    stage: "Stage",
+    job: Job,
+    stage: Stage,
     recipe: Recipe,
     weights: Weights,
     vocabulary: Vocabulary,
@@ -163,11 +163,11 @@ def _finished_epochs(file: Path) -> int:
     """Return the count that the first rank keeps in `file`."""
     try:
         return int(file.read_text())
-    except (OSError, ValueError):  # not written yet, or being written
+    except OSError, ValueError:  # not written yet, or being written
         return 0
 
 
-def _log_picture(stage: "Stage", model: SpatialTemplates, triplets: pd.DataFrame) -> None:
+def _log_picture(stage: Stage, model: SpatialTemplates, triplets: pd.DataFrame) -> None:
     from spatialspark.templates import pictures
 
     file = storage.temporary_folder() / "templates.png"

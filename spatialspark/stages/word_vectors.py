@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
@@ -21,7 +22,7 @@ class VectorSource:
     inputs: dict[str, tuple[str, str]]
 
     @classmethod
-    def find(cls, name: str | None, kinds: Collection[str]) -> "VectorSource":
+    def find(cls, name: str | None, kinds: Collection[str]) -> Self:
         """Check, without reading them, that the vectors suit these kinds of embedding."""
         is_map = "map" in kinds
         if name is None:

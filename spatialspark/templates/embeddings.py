@@ -41,6 +41,7 @@ def embed(kind: str, rows: pd.DataFrame, source: WordVectors | None, seed: int) 
 
 def _random_like(source: WordVectors | None, words: list[str], seed: int) -> WordVectors:
     """Draw vectors whose every dimension has the mean and spread that it has in `source`."""
+    mean: np.ndarray
     mean, spread = np.zeros(RANDOM_WIDTH), np.full(RANDOM_WIDTH, RANDOM_SPREAD)
     if source:
         real = source.matrix.astype(np.float32)

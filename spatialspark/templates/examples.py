@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from spatialspark.relations.schema import OBJECT_BOX, ROLES, SUBJECT_BOX
 from spatialspark.templates import boxes
 
-Vocabulary = Mapping[str, Sequence[str]]  # the words of each role
+type Vocabulary = Mapping[str, Sequence[str]]  # the words of each role
 
 
 @dataclass(frozen=True)
@@ -19,13 +20,13 @@ class Examples:
     object: np.ndarray
 
     @classmethod
-    def encode(cls, rows: pd.DataFrame, vocabulary: Vocabulary) -> "Examples":
+    def encode(cls, rows: pd.DataFrame, vocabulary: Vocabulary) -> Examples:
         """Number the rows' words, leaving out each row that has one outside the vocabulary."""
         words = number_words(rows, vocabulary)
         return cls(words, *boxes_of(rows))[words.min(axis=1) >= 0]
 
     @classmethod
-    def from_columns(cls, columns: Mapping[str, np.ndarray]) -> "Examples":
+    def from_columns(cls, columns: Mapping[str, np.ndarray]) -> Self:
         groups = ROLES, SUBJECT_BOX, OBJECT_BOX
         return cls(*(np.stack([columns[name] for name in group], axis=1) for group in groups))
 
@@ -36,7 +37,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.words)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Examples":
+    def __getitem__(self, rows: np.ndarray | slice) -> Examples:
         return Examples(self.words[rows], self.subject[rows], self.object[rows])
 
     def sideless(self) -> np.ndarray:
@@ -45,13 +46,13 @@ class Examples:
         shares = np.bincount(relations, left)[relations] / np.bincount(relations)[relations]
         return np.abs(shares - 0.5) < 0.15
 
-    def flipped(self, where: np.ndarray) -> "Examples":
+    def flipped(self, where: np.ndarray) -> Examples:
         return Examples(self.words, boxes.flip(self.subject, where), boxes.flip(self.object, where))
 
 
 def number_words(rows: pd.DataFrame, vocabulary: Vocabulary) -> np.ndarray:
     """Return each row's three places in the vocabulary, with -1 for a word outside it."""
-    codes = [pd.Categorical(rows[role], vocabulary[role]).codes for role in ROLES]
+    codes = [pd.Index(vocabulary[role]).get_indexer(rows[role]) for role in ROLES]
     return np.stack(codes, axis=1).astype(np.int32)
 
 

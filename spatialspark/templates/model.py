@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -47,7 +47,7 @@ class SpatialTemplates:
     source: WordVectors | None = None  # for words that were not trained on
 
     @classmethod
-    def load(cls, source: str | Path) -> "SpatialTemplates":
+    def load(cls, source: str | Path) -> Self:
         """Load a folder, a URI of one, or an MLflow model URI."""
         folder = local_folder(source)
         manifest = TEMPLATES.read(folder)

@@ -20,7 +20,7 @@ from spatialspark.templates.heads import Pix, Reg
 from spatialspark.templates.mixture import Mix
 from spatialspark.templates.recipe import Recipe
 
-Weights = dict[str, np.ndarray]
+type Weights = dict[str, np.ndarray]
 
 HEADS: dict[str, type[Reg]] = {"reg": Reg, "pix": Pix, "mix": Mix}
 

@@ -13,7 +13,7 @@ from spatialspark.figures import save_figure
 from spatialspark.relations.schema import ROLES
 from spatialspark.templates.model import SpatialTemplates
 
-Triplet = tuple[str, str, str]
+type Triplet = tuple[str, str, str]
 
 SUBJECT_COLOUR, OBJECT_COLOUR = "tab:blue", "tab:red"
 RESOLUTION = 90  # a multiple of PIX's grid

@@ -78,7 +78,7 @@ class Questions:
     left: np.ndarray  # where a mirrored model is to put the object on the left
     problems: np.ndarray  # empty text where there is none
 
-    def facing(self, truth: np.ndarray, mirrored: bool) -> "Questions":
+    def facing(self, truth: np.ndarray, mirrored: bool) -> Questions:
         """Tell a mirrored model which side each object is really on."""
         return replace(self, left=on_the_left(self.subject, truth) & mirrored)
 

@@ -13,7 +13,7 @@ from spatialspark.relations.schema import ROLES
 from spatialspark.templates import mixture, network
 from spatialspark.templates.heads import GRID
 
-Tensors = dict[str, tf.Tensor]
+type Tensors = dict[str, tf.Tensor]
 
 # The paper's Keras added 1e-8 to the root of the mean square. Today's adds 1e-7 under the root,
 # which damps gradients as small as these several times over.

@@ -158,8 +158,8 @@ class Trainer:
         )
         distinct, places = zip(*map(_distinct, np.moveaxis(words, -1, 0)), strict=True)
         if training:
-            self._widths = list(map(_room_for, distinct, self._widths))
-            distinct = tuple(map(_widened, distinct, self._widths))
+            self._widths = list(map(_room_for, distinct, self._widths, strict=True))
+            distinct = tuple(map(_widened, distinct, self._widths, strict=True))
         shares = ((rows >= 0) / np.maximum(sizes, 1)).astype(np.float32)
         return Batches(list(distinct), list(places), features, targets, shares)
 

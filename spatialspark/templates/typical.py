@@ -1,6 +1,7 @@
 """The subject's usual box, for questions that give none."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ class TypicalBoxes:
     sums: np.ndarray  # each triplet's count, then the sum of its subjects' boxes
 
     @classmethod
-    def of(cls, tallied: pd.DataFrame, vocabulary: Vocabulary) -> "TypicalBoxes":
+    def of(cls, tallied: pd.DataFrame, vocabulary: Vocabulary) -> Self:
         sums = tallied[["count", *SUBJECT_BOX]].to_numpy(np.float32)
         return cls(number_words(tallied, vocabulary), sums)
 

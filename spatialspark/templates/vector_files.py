@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+from spatialspark import streams
 from spatialspark.errors import UserError
-from spatialspark.relations import streams
 from spatialspark.relations.schema import normalise
 from spatialspark.templates.vectors import WordVectors, pieces
 
 BLOCK = 2**12  # lines
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
-Block = tuple[list[str], np.ndarray]
+type Block = tuple[list[str], np.ndarray]
 
 
 def read_vectors(file: Path, phrases: Iterable[str] = (), limit: int | None = None) -> WordVectors:
@@ -77,7 +77,7 @@ def _read_binary(file: Path, wanted: Callable[[str], bool]) -> Iterator[Block]:
 
 def _read_text(file: Path, wanted: Callable[[str], bool]) -> Iterator[Block]:
     entries = (entry for entry in _entries(file) if wanted(entry[0]))
-    while block := list(itertools.islice(entries, BLOCK)):
+    for block in itertools.batched(entries, BLOCK, strict=False):
         try:
             vectors = _parse([values for _, values in block])
         except ValueError:

@@ -32,7 +32,7 @@ class WordVectors:
             vector[:] = self.matrix[rows].mean(axis=0, dtype=np.float32)
         return vectors
 
-    def only(self, phrases: Iterable[str]) -> "WordVectors":
+    def only(self, phrases: Iterable[str]) -> WordVectors:
         """Return just the vectors of these phrases."""
         kept = sorted(phrases)
         return WordVectors(kept, self.embed(kept).astype(np.float16))

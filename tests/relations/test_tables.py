@@ -12,8 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spatialspark import tables
 from spatialspark.errors import UserError
-from spatialspark.relations import cleaning, splits, tables
+from spatialspark.relations import cleaning, splits
 from spatialspark.relations.schema import COLUMNS, OBJECT_BOX, SUBJECT_BOX
 
 HEADER = ",".join(COLUMNS)

@@ -37,9 +37,9 @@ def test_a_bad_row_is_named(tmp_path, text, message):
         read_ratings(tmp_path / "r")
 
 
-def test_the_default_sets_are_whole():
+def test_the_default_set_is_whole():
     sizes = {name: len(pairs) for name, pairs in read_sets([]).items()}
-    assert sizes == {"wordsim353": 353, "simlex999": 999}
+    assert sizes == {"wordsim353": 353}
 
 
 def test_unknown_words_are_skipped_or_count_against_the_map():

@@ -129,7 +129,7 @@ def test_the_run_holds_settings_digests_curves_pictures_and_a_model(trained, cor
     # The logged model must run on its own copy of the code, with none of training's dependencies.
     code = f"""
 import sys
-sys.modules.update(dict.fromkeys(["pyspark", "tensorflow", "numba", "gensim", "upath"]))
+sys.modules.update(dict.fromkeys(["pyspark", "tensorflow", "numba", "upath"]))
 sys.meta_path[:] = [finder for finder in sys.meta_path if "Editable" not in str(finder)]
 import mlflow
 model = mlflow.pyfunc.load_model("models:/{run.outputs.model_outputs[0].model_id}")

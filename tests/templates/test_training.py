@@ -33,7 +33,9 @@ def test_steps_agree_with_keras_on_the_papers_dense_inputs(scenes, model, kind):
     loss = trainer.train(examples, np.arange(80).reshape(5, 16), np.full(5, 1e-3, np.float32))
 
     tables = [start.get(f"{role}_vectors", np.eye(len(start[role]))) for role in ROLES]
-    inputs = np.hstack([*map(np.take, tables, examples.words.T, [0] * 3), examples.subject])
+    inputs = np.hstack(
+        [*map(np.take, tables, examples.words.T, [0] * 3, strict=True), examples.subject]
+    )
     targets = HEADS[model].ideal(examples.object)
 
     def as_keras(weights):
@@ -50,7 +52,9 @@ def test_steps_agree_with_keras_on_the_papers_dense_inputs(scenes, model, kind):
     assert loss == pytest.approx(history["loss"][0], rel=1e-4)
     for ours, theirs in zip(as_keras(trainer.weights), twin.get_weights(), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-5)
-    terms = sum(map(network.word_terms, [trainer.weights] * 3, ROLES, examples.words.T))
+    terms = sum(
+        map(network.word_terms, [trainer.weights] * 3, ROLES, examples.words.T, strict=True)
+    )
     outputs = network.forward(trainer.weights, terms, examples.subject)
     np.testing.assert_allclose(outputs, twin(inputs), atol=1e-4)
 

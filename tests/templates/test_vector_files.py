@@ -4,7 +4,6 @@ import zipfile
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -43,9 +42,8 @@ def test_compressed_and_binary_files(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("glove.txt", CLEAN)
     assert read(tmp_path, (tmp_path / "a.zip").read_bytes(), "glove.zip") == VECTORS
-    word2vec = KeyedVectors(2)
-    word2vec.add_vectors(list(VECTORS), list(VECTORS.values()))
-    word2vec.save_word2vec_format(tmp_path / "a.bin", binary=True)
+    rows = (f"{word} ".encode() + np.float32(vector).tobytes() for word, vector in VECTORS.items())
+    (tmp_path / "a.bin").write_bytes(b"3 2\n" + b"".join(rows))
     assert read(tmp_path, (tmp_path / "a.bin").read_bytes(), "news.bin") == VECTORS
     assert read(tmp_path, gzip.compress((tmp_path / "a.bin").read_bytes()), "n.bin.gz") == VECTORS
     with pytest.raises(UserError, match="cut short"):

@@ -5,9 +5,10 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from fsspec.compression import compr
 from fsspec.utils import infer_compression
@@ -15,27 +16,47 @@ from fsspec.utils import infer_compression
 from spatialspark.errors import UserError
 
 MAX_LINE = 2**20  # characters
+DAMAGE = (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
+# Large collections are packed with `zstd --long=31`, which a decoder refuses by default.
+_LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+
+
+def plain_name(file: Path) -> Path:
+    """Return the name that the file would have if it were not compressed."""
+    return Path(file.stem if infer_compression(file.name) else file.name)
 
 
 def suffix(file: Path) -> str:
-    """Return the file's extension, below that of its compression."""
-    return Path(file.stem if infer_compression(file.name) else file.name).suffix.lower()
+    return plain_name(file).suffix.lower()
+
+
+def decompressed(stream: IO[bytes], file: Path) -> Any:
+    """Return the contents of a file's stream, by the compression that its name gives."""
+    compression = infer_compression(file.name)
+    if compression == "zstd":
+        return zstd.ZstdFile(stream, options=_LONG_WINDOW)
+    return compr[compression](stream, mode="rb")
 
 
 @contextmanager
 def open_bytes(file: Path) -> Iterator[IO[bytes]]:
-    compression = infer_compression(file.name)
     with ExitStack() as stack:
         stream = stack.enter_context(file.open("rb"))
         try:
-            if compression == "zip":
+            if infer_compression(file.name) == "zip":
                 yield _only_member(stack.enter_context(zipfile.ZipFile(stream)), file)
             else:
-                yield compr[compression](stream, mode="rb")
+                yield decompressed(stream, file)
         except UnicodeDecodeError:
             raise UserError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
-        except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        except (EOFError, *DAMAGE) as error:
             raise UserError(f"{file} is damaged or cut short: {error}") from None
+
+
+def read_lines(file: Path) -> Iterator[str]:
+    """Yield a text file's lines, of any length, without their endings."""
+    with open_bytes(file) as stream:
+        yield from (line.rstrip("\n") for line in io.TextIOWrapper(stream, "utf-8-sig"))
 
 
 def lines(stream: IO[bytes], file: Path) -> Iterator[str]:

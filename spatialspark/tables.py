@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from spatialspark import streams
 from spatialspark.errors import UserError
-from spatialspark.relations import streams
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # lines
@@ -69,7 +69,7 @@ def write_csv(frame: pd.DataFrame, stream: IO[bytes], header: bool = True) -> No
     table = pa.Table.from_pandas(frame, preserve_index=False)
     columns = [
         pc.replace_substring_regex(column.cast(pa.string()), _FORMULA, r"'\1")
-        if pa.types.is_string(column.type) or pa.types.is_dictionary(column.type)
+        if not pa.types.is_primitive(column.type)  # pandas has several types for text
         else column
         for column in table.columns
     ]
@@ -96,7 +96,7 @@ def _read_text(
     position, separator, header = _find_header(top, required)
     places = _find_columns(header, file, required, optional)
     lines = itertools.chain(top[position + 1 :], lines)
-    while block := list(itertools.islice(lines, BLOCK_ROWS)):
+    for block in itertools.batched(lines, BLOCK_ROWS, strict=False):
         text = "".join(block)
         if text.count('"') % 2:  # the block may end inside a cell of several lines
             for line in itertools.islice(lines, HEADER_WITHIN):
