@@ -1,8 +1,10 @@
 """Arrays that tasks share through a store, mapped into memory from one copy on each machine."""
 
+import ctypes
 import mmap
 import os
 import shutil
+import sys
 import tempfile
 import time
 import uuid
@@ -67,7 +69,7 @@ class Exchange:
         As a file it would be flushed to disk each epoch, which takes longer than the epoch. The
         memory of a dropped table is used again, as the workers have its pages mapped already.
         """
-        if not (self.one_machine and hasattr(os, "memfd_create")):
+        if not (self.one_machine and sys.platform == "linux"):
             return
         size = 2 * int(np.prod(shape))
         used = {link.readlink() for link in self.store.iterdir() if link.is_symlink()}
@@ -78,7 +80,7 @@ class Exchange:
             _held.pop(file).close()
         if not spare:
             spare = [self.store / f"memory-{name}"]
-            memory = _held[spare[0]] = os.fdopen(os.memfd_create(name), "wb")
+            memory = _held[spare[0]] = _memory_file(name)
             memory.truncate(size)
             spare[0].symlink_to(f"/proc/{os.getpid()}/fd/{memory.fileno()}")
         (self.store / name).symlink_to(spare[0])
@@ -161,6 +163,14 @@ class Exchange:
             with suppress(OSError):
                 if time.time() - cache.stat().st_mtime > ABANDONED_AFTER:
                     shutil.rmtree(cache)
+
+
+def _memory_file(name: str) -> IO[bytes]:
+    # Pythons that are built for old systems, as conda-forge's are, lack `os.memfd_create`.
+    descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), 0)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return os.fdopen(descriptor, "wb")
 
 
 def _array_name(file: Path) -> str:
