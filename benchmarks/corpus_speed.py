@@ -13,7 +13,7 @@ import fsspec
 from measure import command, compare, gensim, seconds
 from sklearn.feature_extraction.text import CountVectorizer
 
-from spatialspark.runtime.storage import find_files
+from spatialspark.runtime.inputs import find_files
 
 
 def read(file: str | Path) -> bytes:

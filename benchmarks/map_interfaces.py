@@ -22,8 +22,8 @@ from measure import BIN, ENVIRONMENT, seconds
 from pyspark.sql import SparkSession
 
 from spatialspark import SemanticMap, SemanticMapModel, SemanticMapVectorizer
-from spatialspark.manifest import local_folder
 from spatialspark.runtime import spark
+from spatialspark.sources import local_folder
 
 WARM_UP, REQUEST = 1000, 1000
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from measure import submit
 
-from spatialspark.runtime.storage import find_files
+from spatialspark.runtime.inputs import find_files
 
 
 def main(text: str, ratings: Path, scratch: Path) -> None:

@@ -13,9 +13,9 @@ from pyspark.sql import SparkSession, functions
 from templates_data import read_rows
 
 from spatialspark import SpatialTemplates
-from spatialspark.manifest import local_folder
 from spatialspark.relations.schema import ROLES, SUBJECT_BOX
 from spatialspark.runtime import spark
+from spatialspark.sources import local_folder
 
 ROWS = 1_000_000
 

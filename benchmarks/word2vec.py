@@ -14,7 +14,7 @@ from scipy.stats import spearmanr
 
 from spatialspark.corpus.pieces import divide
 from spatialspark.corpus.reading import read_articles
-from spatialspark.runtime.storage import find_files
+from spatialspark.runtime.inputs import find_files
 from spatialspark.semantic_map import ratings
 from spatialspark.text import tokenise
 

@@ -1,22 +1,42 @@
-"""Messages and progress on standard error: bars on a terminal, plain lines in a log."""
+"""Messages and progress. They go to `logging`, which a command shows on standard error."""
 
+import logging
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rich.console import Console
 from rich.progress import Progress
 
 LOG_INTERVAL = 15  # seconds between progress lines in a log
 
+log = logging.getLogger("spatialspark")
+
 # Users' words and paths pass through here, so nothing is read as markup.
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def say(message: str) -> None:
-    _console.print(message)
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _console.print(self.format(record))
+
+
+_handler = _Handler()
+
+
+@contextmanager
+def showing(quiet: bool = False) -> Iterator[None]:
+    """Show the package's messages, or only its warnings."""
+    level = log.level
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    log.addHandler(_handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(_handler)
+        log.setLevel(level)
 
 
 def describe_dropped(dropped: Counter[str]) -> str:
@@ -28,7 +48,7 @@ def describe_dropped(dropped: Counter[str]) -> str:
 @contextmanager
 def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
     """Yield a function to call with the amount done so far. `label` is our own text."""
-    if _console.is_terminal:
+    if _handler in log.handlers and log.isEnabledFor(logging.INFO) and _console.is_terminal:
         with Progress(console=_console, transient=True) as bar:
             task = bar.add_task(label, total=total)
             yield lambda done: bar.update(task, completed=done)
@@ -40,7 +60,7 @@ def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
         nonlocal last
         if done / total >= 0.01 and time.monotonic() - last >= LOG_INTERVAL:
             last = time.monotonic()
-            say(f"{label}: {done / total:.0%}")
+            log.info(f"{label}: {done / total:.0%}")
 
     yield report
 
@@ -51,7 +71,8 @@ def polling(label: str, total: float, done: Callable[[], float]) -> Iterator[Non
     finished = threading.Event()
 
     def watch() -> None:
-        with progress(label, total) as report:
+        # What breaks `done` breaks the block too, which reports it.
+        with suppress(Exception), progress(label, total) as report:
             most = 0.0
             while not finished.wait(0.5):
                 report(most := max(most, done()))

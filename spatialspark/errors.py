@@ -9,3 +9,13 @@ class UnknownWordError(UserError, KeyError):
     """A word that a model does not hold."""
 
     __str__ = UserError.__str__  # KeyError would put the message in quotes
+
+
+class DamagedError(UserError):
+    """A saved folder whose files are not those that were written."""
+
+    file: object
+
+
+class BusyError(UserError):
+    """Another run holds the output, so that trying later may succeed."""

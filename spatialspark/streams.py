@@ -21,9 +21,13 @@ DAMAGE = (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFil
 _LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
 
 
+def compression(file: Path) -> str | None:
+    return infer_compression(file.name)
+
+
 def plain_name(file: Path) -> Path:
     """Return the name that the file would have if it were not compressed."""
-    return Path(file.stem if infer_compression(file.name) else file.name)
+    return Path(file.stem if compression(file) else file.name)
 
 
 def suffix(file: Path) -> str:
@@ -32,10 +36,9 @@ def suffix(file: Path) -> str:
 
 def decompressed(stream: IO[bytes], file: Path) -> Any:
     """Return the contents of a file's stream, by the compression that its name gives."""
-    compression = infer_compression(file.name)
-    if compression == "zstd":
+    if compression(file) == "zstd":
         return zstd.ZstdFile(stream, options=_LONG_WINDOW)
-    return compr[compression](stream, mode="rb")
+    return compr[compression(file)](stream, mode="rb")
 
 
 @contextmanager
@@ -43,7 +46,7 @@ def open_bytes(file: Path) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
         stream = stack.enter_context(file.open("rb"))
         try:
-            if infer_compression(file.name) == "zip":
+            if compression(file) == "zip":
                 yield _only_member(stack.enter_context(zipfile.ZipFile(stream)), file)
             else:
                 yield decompressed(stream, file)

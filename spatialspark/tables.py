@@ -1,6 +1,7 @@
 """Tables as people save them: CSV with any usual separator, or Parquet."""
 
 import csv
+import io
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -40,6 +41,28 @@ def read_table(
             yield from read(stream, file, required, optional)
         except pa.ArrowException as error:
             raise UserError(f"Cannot read {file}: {error}") from None
+
+
+def read_records(file: Path, required: Sequence[str], advice: str = "") -> Iterator[dict[str, str]]:
+    """Yield each row of a CSV file that is not empty, by heading. A cell may hold paragraphs."""
+    csv.field_size_limit(2**31 - 1)
+    with streams.open_bytes(file) as stream:
+        lines: Iterator[str] = io.TextIOWrapper(stream, "utf-8-sig")
+        top, keys = list(itertools.islice(lines, HEADER_WITHIN)), list(map(column_key, required))
+        position, separator, header = _find_header(top, keys)
+        _find_columns(header, file, keys, (), advice)
+        lines = itertools.chain(top[position + 1 :], lines)
+        for number, cells in _rows(lines, position + 2, separator, file):
+            if len(header) == 1:  # Such a file is often written without quotes.
+                cells = [separator.join(cells)]
+            if not "".join(cells).strip():
+                continue
+            if len(cells) < len(header) or "".join(cells[len(header) :]).strip():
+                raise UserError(
+                    f"{file} has {len(header)} columns, but the row on line {number} has "
+                    f"{len(cells)}. Correct or remove that row."
+                )
+            yield dict(zip(header, cells, strict=False))
 
 
 def numbers(table: pa.Table, name: str, file: Path) -> np.ndarray:
@@ -112,28 +135,57 @@ def _read_text(
         yield table.filter(np.any(filled, axis=0))
 
 
+def _rows(
+    lines: Iterator[str], first: int, separator: str, file: Path
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row's line number and cells. A quote that is left open would swallow rows."""
+    read: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            read.append(line)
+            yield line
+
+    reader = csv.reader(remembered(), delimiter=separator, strict=True)
+    while True:
+        first += len(read)
+        read.clear()
+        try:
+            yield first, next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            if len(read) > 1 or read[0].count('"') % 2:
+                raise UserError(f"{file} has a quote on line {first} that is not closed.") from None
+            yield first, next(csv.reader(read, delimiter=separator))  # as in `"Yes," she said`
+
+
 def _find_header(lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
     """Return the line, separator and cells that give the most of the required names."""
-    starts = [line[: csv.field_size_limit()] for line in lines or ["\n"]]
+    starts = [line[: 2**17] for line in lines or ["\n"]]
     readings = [
         (position, separator, next(csv.reader([start], delimiter=separator)))
         for position, start in enumerate(starts)
         for separator in SEPARATORS
     ]
-    return max(readings, key=lambda reading: len(set(map(_key, reading[2])) & set(required)))
+    return max(readings, key=lambda reading: len(set(map(column_key, reading[2])) & set(required)))
 
 
-def _key(name: str) -> str:
+def column_key(name: str) -> str:
     key = "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
     return ALIASES.get(key, key)
 
 
 def _find_columns(
-    header: Sequence[str], file: Path, required: Sequence[str], optional: Sequence[str]
+    header: Sequence[str],
+    file: Path,
+    required: Sequence[str],
+    optional: Sequence[str],
+    advice: str = "",
 ) -> dict[str, int]:
-    keys = [_key(name) for name in header]
+    keys = [column_key(name) for name in header]
     if missing := [name for name in required if name not in keys]:
-        raise UserError(f"{file} has no column named {', '.join(missing)}.")
+        raise UserError(f"{file} has no column named {', '.join(missing)}. {advice}".strip())
     wanted = [name for name in (*required, *optional) if name in keys]
     if repeated := [name for name in wanted if keys.count(name) > 1]:
         raise UserError(f"{file} has more than one column named {repeated[0]}.")

@@ -1,7 +1,9 @@
 """The commands and jobs as users run them, each in a process of its own."""
 
+import json
 import os
 import re
+import signal
 import subprocess
 import time
 from contextlib import suppress
@@ -10,11 +12,10 @@ import psutil
 import pytest
 
 from spatialspark import SemanticMap, __version__
-from spatialspark.runtime import storage
-from spatialspark.stages.corpus import build_corpus
-from spatialspark.stages.train_map import train_map
+from spatialspark.runtime import publishing, storage
 from tests.conftest import ROOT
 from tests.servers import BIN, kill_tree
+from tests.stages.steps import build_corpus, train_map
 from tests.stages.texts import SMALL_MAP, map_bytes, write_articles
 
 SET_SMALL_MAP = [part for setting in SMALL_MAP for part in ("--set", setting)]
@@ -58,6 +59,40 @@ def test_a_mistake_gives_one_plain_line(tmp_path, monkeypatch, arguments, enviro
     process = start("spatialspark", *arguments.split(), **environment)
     assert re.fullmatch(f"error: .*{message}.*\n", process.communicate()[0])
     assert process.returncode == 1
+
+
+def test_a_scheduler_gets_json_and_nothing_else(tmp_path):
+    text = write_articles(tmp_path / "text", files=1)
+    settings = (
+        f"--set=corpus.inputs={text}",
+        f"--set=out={tmp_path}/out",
+        "--set=registry.name=json",
+    )
+    process = start("spatialspark", "run", "--json", "--quiet", *settings, *SET_SMALL_MAP)
+    result = json.loads(process.communicate()[0])
+    assert [(s["stage"], s["action"]) for s in result["stages"]] == [
+        ("corpus", "build"),
+        ("train-map", "build"),
+    ]
+    assert result["stages"][0]["metrics"]["snippets"] == 600
+    assert (result["promotions"][0]["champion"], result["error"]) == (1, None)
+
+    with publishing.claim(tmp_path / "out" / "corpus", "corpus"):
+        process = start("spatialspark", "run", "--json", *settings)
+        assert "Another run" in json.loads(process.communicate()[0].splitlines()[0])["error"]
+    assert process.returncode == 75
+
+
+def test_an_interrupt_gives_one_line_and_leaves_nothing(make_job, tmp_path):
+    build_corpus(make_job(), [str(write_articles(tmp_path / "text"))], tmp_path / "corpus")
+    arguments = tmp_path / "corpus", "--out", tmp_path / "map", "--set=map.epochs=500"
+    process = start("spatialspark", "train-map", *SET_SMALL_MAP, *arguments)
+    read_until(process, "epoch 2 of")
+    process.send_signal(signal.SIGINT)
+    lines = process.communicate()[0].splitlines()
+    assert [line for line in lines if "epoch" not in line] == ["error: interrupted"]
+    assert process.returncode == 130
+    assert not list(tmp_path.glob(".map.work*"))
 
 
 def test_the_version_is_shown():

@@ -8,7 +8,7 @@ import pytest
 from tests.conftest import ROOT
 
 PACKAGE = ROOT / "spatialspark"
-FOR_ALL = {"errors", "manifest", "console", "figures", "streams", "tables"}
+FOR_ALL = {"errors", "manifest", "console", "figures", "sources", "streams", "tables"}
 MODELS = {"text", "som", "semantic_map", "corpus", "relations", "templates", "experiment"}
 OURS = {
     **dict.fromkeys([*FOR_ALL, "text", "som", "runtime"], frozenset()),
@@ -23,7 +23,7 @@ OURS = {
     "cli": {*MODELS, "runtime", "config", "stages"},
 }
 # A model is loaded from, or saved to, wherever a URI points.
-TO_RUNTIME = {"manifest", "semantic_map.saving"}
+TO_RUNTIME = {"sources", "semantic_map.saving"}
 ONLY_IN = {
     "pyspark": {"runtime", "integrations.spark_ml"},
     "mlflow": {"runtime", "integrations"},

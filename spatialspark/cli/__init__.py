@@ -11,7 +11,9 @@ import typer
 
 import spatialspark
 from spatialspark.cli import download, map_queries, maps, pipeline, questions, templates
-from spatialspark.errors import UserError
+from spatialspark.errors import BusyError, UserError
+
+FAILED, BUSY, INTERRUPTED = 1, 75, 130  # 75 is the EX_TEMPFAIL of sysexits.h
 
 app = typer.Typer(
     help="Semantic maps from text, and spatial templates from annotated images.",
@@ -48,19 +50,30 @@ def _options(
 
 def main(command: str | None = None) -> None:
     """Run the command line, or one `command` of it as a `spark-submit` job."""
+    interrupts = []
+
+    def interrupt(number: int, _: object) -> None:
+        interrupts.append(number)
+        raise KeyboardInterrupt
+
     # A scheduler stops a job with SIGTERM; as an interrupt, it closes the run and cleans up.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    logging.root.addFilter(lambda record: "KeyboardInterrupt" not in str(record.msg))  # Py4J's
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
+    logging.root.addHandler(logging.NullHandler())  # Py4J logs every error that it also raises.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a word may be outside the locale
     try:
         app([command, *sys.argv[1:]] if command else None, prog_name="spatialspark")
-    except (UserError, OSError) as error:
-        _fail(error)
+    except BaseException as error:
+        if interrupts:  # Libraries turn an interrupt into errors of every kind.
+            _fail("interrupted", INTERRUPTED)
+        if isinstance(error, UserError | OSError):
+            _fail(error, BUSY if isinstance(error, BusyError) else FAILED)
+        raise
     finally:
         gc.freeze()  # or exiting takes a second, to collect what MLflow imported
 
 
-def _fail(error: Exception) -> NoReturn:
+def _fail(error: object, code: int) -> NoReturn:
     print(f"error: {error}", file=sys.stderr)
-    sys.exit(1)
+    sys.exit(code)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from spatialspark.cli.options import reporting
 from spatialspark.errors import UserError
 
 app = typer.Typer(
@@ -60,11 +61,13 @@ def wikipedia(
     if not (found := re.search(pattern, checksums, re.MULTILINE)):
         raise UserError(f"The dump of {wiki} for {date} is not finished. Choose an earlier date.")
     sha1, name, day = found.groups()
-    download.fetch(f"{base}/{day}/{name}", out / name, sha1)
+    with reporting():
+        download.fetch(f"{base}/{day}/{name}", out / name, sha1)
 
 
 def _fetch(mirror: str, names: list[str], out: Path) -> None:
     from spatialspark.runtime import download
 
-    for name in names:
-        download.fetch(f"{mirror.rstrip('/')}/{name}", out / name)
+    with reporting():
+        for name in names:
+            download.fetch(f"{mirror.rstrip('/')}/{name}", out / name)

@@ -122,7 +122,7 @@ def evaluate_map(
     ] = None,
 ) -> None:
     """Score a map against people's ratings of word pairs."""
-    from spatialspark.runtime.storage import find_files
+    from spatialspark.runtime.inputs import find_files
     from spatialspark.semantic_map import ratings
 
     words = _load(source)
@@ -144,7 +144,7 @@ def atlas(
     from spatialspark.runtime import publishing, storage
     from spatialspark.semantic_map.atlas import OPENING, render
 
-    with publishing.replacing(storage.locate(out), OPENING) as stream:
+    with publishing.replacing_file(storage.locate(out), OPENING) as stream:
         stream.write(render(_load(source), words))
     print(out)
 

@@ -4,7 +4,16 @@ from typing import Annotated
 
 import typer
 
-from spatialspark.cli.options import Config, Out, Overrides, start_job
+from spatialspark.cli.options import (
+    Config,
+    Json,
+    Out,
+    Overrides,
+    Quiet,
+    read_settings,
+    reporting,
+    run_stages,
+)
 
 app = typer.Typer()
 
@@ -17,12 +26,15 @@ def corpus(
     out: Out,
     config: Config = None,
     overrides: Overrides = None,
+    as_json: Json = False,
+    quiet: Quiet = False,
 ) -> None:
     """Turn text into a vocabulary and bags of words."""
-    with start_job(config, overrides) as job:
-        from spatialspark.stages.corpus import build_corpus
+    with reporting(as_json, quiet) as report:
+        settings = read_settings(config, overrides)
+        from spatialspark.stages.corpus import declare
 
-        build_corpus(job, inputs, out)
+        run_stages(settings, [declare(settings, inputs, out)], report)
 
 
 @app.command()
@@ -31,9 +43,12 @@ def train_map(
     out: Out,
     config: Config = None,
     overrides: Overrides = None,
+    as_json: Json = False,
+    quiet: Quiet = False,
 ) -> None:
     """Train a semantic map on a corpus."""
-    with start_job(config, overrides) as job:
-        from spatialspark.stages.train_map import train_map
+    with reporting(as_json, quiet) as report:
+        settings = read_settings(config, overrides)
+        from spatialspark.stages.train_map import declare
 
-        train_map(job, corpus, out)
+        run_stages(settings, [declare(settings, corpus, out)], report)

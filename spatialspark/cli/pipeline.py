@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from spatialspark.cli.options import Config, Out, Overrides, start_job
+from spatialspark.cli.options import Config, Json, Out, Overrides, Quiet, read_settings, reporting
 
 app = typer.Typer()
 
@@ -20,8 +20,8 @@ def demo(
     """Run every stage on built-in data, and show what it made."""
     from spatialspark.stages.demo import demo_settings, run_demo
 
-    with start_job(config, overrides, demo_settings(out)) as job:
-        run_demo(job)
+    with reporting():
+        run_demo(read_settings(config, overrides, demo_settings(out)))
 
 
 @app.command()
@@ -36,12 +36,41 @@ def run(
             help="What {date} stands for in paths. By default today, in UTC.",
         ),
     ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say which stages would run, and why.")
+    ] = False,
+    as_json: Json = False,
+    quiet: Quiet = False,
 ) -> None:
     """Run every configured stage that has changed, and promote its model if it is no worse."""
-    with start_job(config, overrides) as job:
-        from spatialspark.stages.pipeline import run_pipeline
+    with reporting(as_json, quiet) as report:
+        settings = read_settings(config, overrides)
+        from spatialspark.stages.pipeline import Pipeline
 
-        run_pipeline(job, date.date() if date else None)
+        pipeline = Pipeline(settings, date.date() if date else None)
+        if not dry_run:
+            pipeline.run(report)
+            return
+        report.stages += pipeline.plan()
+        if not as_json:
+            print(*report.stages, sep="\n")
+
+
+@app.command()
+def promote(
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="A registered model, such as spatialspark-map.")
+    ],
+    version: Annotated[int, typer.Option(metavar="N", help="The version to serve.")],
+    config: Config = None,
+    overrides: Overrides = None,
+) -> None:
+    """Make a version the champion, to promote it by hand or to roll back."""
+    with reporting():
+        settings = read_settings(config, overrides)
+        from spatialspark.stages.promotion import promote_by_hand
+
+        promote_by_hand(settings, name, version)
 
 
 @app.command()
@@ -50,18 +79,17 @@ def compare(
         list[str] | None,
         typer.Argument(
             metavar="RUN",
-            help="Run ids, or a stage such as train-map. By default, the latest stage.",
+            help="Ids, a stage such as train-map, or `run`. By default, the latest stage.",
         ),
     ] = None,
-    last: Annotated[int, typer.Option(metavar="N", min=1, help="Runs to show for a stage.")] = 4,
+    last: Annotated[int, typer.Option(metavar="N", min=1, help="Runs to show for a name.")] = 4,
     config: Config = None,
     overrides: Overrides = None,
 ) -> None:
     """Print MLflow runs side by side."""
-    from spatialspark.config import load_settings
     from spatialspark.runtime.comparison import compare_runs
 
-    mlflow = load_settings(config, overrides or ()).mlflow
+    mlflow = read_settings(config, overrides).mlflow
     rows = compare_runs(mlflow.tracking_uri, mlflow.experiment, runs or (), last)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
@@ -75,4 +103,5 @@ def pack(
     """Pack this environment for executors, and print the options for spark-submit."""
     from spatialspark.runtime.packing import pack
 
-    print(pack(archive))
+    with reporting():
+        print(pack(archive))

@@ -91,7 +91,7 @@ def _answer_table(model: SpatialTemplates, file: Path, side: str | None) -> None
     import numpy as np
     import pyarrow as pa
 
-    from spatialspark import console, tables
+    from spatialspark import tables
     from spatialspark.relations.schema import ROLES, SUBJECT_BOX
 
     rows = unanswered = 0
@@ -108,4 +108,7 @@ def _answer_table(model: SpatialTemplates, file: Path, side: str | None) -> None
     if unanswered == rows:
         raise UserError(f"None of the {rows:,} rows of {file} has an answer.")
     if unanswered:
-        console.say(f"{unanswered:,} of {rows:,} rows have no answer: see the column `problem`.")
+        print(
+            f"{unanswered:,} of {rows:,} rows have no answer: see the column `problem`.",
+            file=sys.stderr,
+        )

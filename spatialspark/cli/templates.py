@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from spatialspark.cli.options import Config, Out, Overrides, start_job
+from spatialspark.cli.options import (
+    Config,
+    Json,
+    Out,
+    Overrides,
+    Quiet,
+    read_settings,
+    reporting,
+    run_stages,
+)
 
 app = typer.Typer()
 
@@ -23,32 +32,49 @@ def relations(
     out: Out,
     config: Config = None,
     overrides: Overrides = None,
+    as_json: Json = False,
+    quiet: Quiet = False,
 ) -> None:
     """Turn annotated images into one table of relations."""
-    with start_job(config, overrides) as job:
-        from spatialspark.stages.relations import build_relations
+    with reporting(as_json, quiet) as report:
+        settings = read_settings(config, overrides)
+        from spatialspark.stages.relations import declare
 
-        build_relations(job, inputs, out)
+        run_stages(settings, [declare(settings, inputs, out)], report)
 
 
 @app.command()
 def train_templates(
-    relations: Relations, out: Out, config: Config = None, overrides: Overrides = None
+    relations: Relations,
+    out: Out,
+    config: Config = None,
+    overrides: Overrides = None,
+    as_json: Json = False,
+    quiet: Quiet = False,
 ) -> None:
     """Train a model of spatial templates on relations."""
-    with start_job(config, overrides) as job:
-        from spatialspark.stages.train_templates import train_templates
+    with reporting(as_json, quiet) as report:
+        settings = read_settings(config, overrides)
+        from spatialspark.stages.train_templates import declare
 
-        train_templates(job, relations, out)
+        run_stages(settings, [declare(settings, relations, out)], report)
 
 
 @app.command()
-def experiment(config: Config = None, overrides: Overrides = None) -> None:
+def experiment(
+    config: Config = None,
+    overrides: Overrides = None,
+    as_json: Json = False,
+    quiet: Quiet = False,
+) -> None:
     """Run the experiments of the spatial-templates paper, for comparison in MLflow."""
-    with start_job(config, overrides) as job:
-        from spatialspark.stages.experiment import run_experiment
+    with reporting(as_json, quiet) as report:
+        settings = read_settings(config, overrides)
+        from spatialspark.stages.experiment import Experiment
 
-        print((run_experiment(job) / "report.md").read_text(encoding="utf-8"))
+        folder = run_stages(settings, Experiment.of(settings).stages(), report)
+        if not (as_json or quiet):
+            print((folder / "report.md").read_text(encoding="utf-8"))
 
 
 @app.command()
@@ -58,10 +84,15 @@ def score(
     out: Out = "out/audit",
     config: Config = None,
     overrides: Overrides = None,
+    as_json: Json = False,
+    quiet: Quiet = False,
 ) -> None:
     """Rank annotations by how implausible their boxes are, to find mistakes."""
-    with start_job(config, overrides) as job:
-        from spatialspark.stages.audit import audit_relations
+    with reporting(as_json, quiet) as report:
+        settings = read_settings(config, overrides)
+        from spatialspark.stages.audit import RANKING, declare
 
-        with audit_relations(job, source, relations, out).open(encoding="utf-8") as ranking:
-            print("".join(itertools.islice(ranking, 11)), end="")
+        folder = run_stages(settings, [declare(source, relations, out)], report)
+        if not (as_json or quiet):
+            with (folder / RANKING).open(encoding="utf-8") as ranking:
+                print("".join(itertools.islice(ranking, 11)), end="")

@@ -11,6 +11,7 @@ from spatialspark.som.recipe import Recipe
 
 class CorpusSettings(Section):
     inputs: OneOrMore[str] = ()
+    text_column: str = "text"
     min_words: PositiveInt = 5
     min_count: PositiveInt = 5
     vocabulary_size: int = Field(80_000, gt=0, le=2**24)

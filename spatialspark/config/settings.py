@@ -44,5 +44,9 @@ class Settings(Section):
 
     def only(self, *names: str) -> dict[str, Any]:
         """Return the named parts as plain data, less the input paths, which digests stand for."""
-        exclude = {"corpus": {"inputs", "vocabulary"}, "map": {"ratings"}, "relations": {"inputs"}}
+        exclude = {
+            "corpus": {"inputs", "vocabulary"},
+            "map": {"ratings", "start_from"},
+            "relations": {"inputs"},
+        }
         return self.model_dump(mode="json", include=set(names), exclude=exclude)

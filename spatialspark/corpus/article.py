@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from statistics import median
 from typing import NamedTuple
 
+from spatialspark.corpus.markup import TAG
+
 _HEADING = re.compile(r"(=(?: ?=){0,5})(.*[^= ].*=)")  # WikiText-2 spaces its marks: `= = A = =`
 _MARKDOWN_HEADING = re.compile(r"(#{1,6}) (.*)")
 _LIST_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) ")
@@ -80,7 +82,8 @@ _MARKDOWN_HIDDEN = re.compile(
       | ^```[^`\n]*\n(?:(?!```)[^\n]*\n)*```            # code
       | ^[ ]*\|[^\n]* | ^[ ]*\[[^][\n]+\]:[^\n]*        # tables and link definitions
       | !\[[^][\n]*\]\([^()\n]*\) | (?<=\])\([^()\n]*\) # images and link targets
-      | </?[a-zA-Z!][^<>]*> | https?://\S+""",
+      | <!--[^<>]*> | <\w+:[^<>\s]*> | https?://\S+ |"""
+    + TAG,
     re.MULTILINE | re.VERBOSE,
 )
 _UNDERLINED = re.compile(r"^(\w[^\n]*)\n(?:(=){3,}|-{3,}) *$", re.MULTILINE)

@@ -8,20 +8,26 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from html.entities import html5
 from itertools import groupby
 from typing import Any
 from xml.etree import ElementTree
 
 from spatialspark.corpus import article
 from spatialspark.corpus.article import Paragraph
+from spatialspark.corpus.markup import TAG
+from spatialspark.corpus.pages import Page, wiki_of
 from spatialspark.corpus.wikitext import TooDeepError, wikitext_lines
 from spatialspark.errors import UserError
+from spatialspark.tables import column_key
 
 MAX_PAGE_CHARACTERS = 2**23  # four times what Wikipedia allows
 HIDDEN_NAMESPACES = {"-2": "media", "6": "file", "14": "category"}
 
+_ENTITY = re.compile(r"&#?\w+;")
+_WIKI_URL = re.compile(r"curid=|//[\w.-]*wik[\w.-]*/wiki/")
 _LEFTOVERS = {
-    "<": re.compile(r"</?[a-zA-Z][^<>\n]*>"),
+    "<": re.compile(TAG),
     "[[": re.compile(r"\[\[(?:Category|File|Image):[^][\n]*\]\]"),
     "=": re.compile(r"^[ !|].*?\b(?:colspan|rowspan|align|style|class|width) ?=.*", re.MULTILINE),
 }
@@ -37,7 +43,7 @@ class TextFormat:
     ending: bytes = b""  # what a whole file ends with
 
 
-def detect(head: bytes, suffix: str) -> TextFormat:
+def detect(head: bytes, suffix: str, column: str) -> TextFormat:
     """Return the format of a file that starts with `head`."""
     if b"\0" in head:
         raise UserError("it holds a NUL byte, so it is not UTF-8 text. Convert it, or leave it out")
@@ -46,11 +52,13 @@ def detect(head: bytes, suffix: str) -> TextFormat:
         return TextFormat(re.compile(b"(?!)"), _read_markdown)
     if re.search(r"(?:^|>)<mediawiki\b", text[:1000], re.MULTILINE):
         names = dict(re.findall(r'<namespace key="(-?\d+)"[^<>/]*>([^<]+)', text))
-        return TextFormat(re.compile(b"<page>"), partial(_read_dump, names), b"</mediawiki>")
+        site = dict(re.findall("<(base|dbname)>([^<]*)", text.partition("<page>")[0]))
+        wiki = wiki_of(site.get("base", "")) or site.get("dbname", "")
+        return TextFormat(re.compile(b"<page>"), partial(_read_dump, wiki, names), b"</mediawiki>")
     if re.search("^<doc ", text[:1000], re.MULTILINE):
         return TextFormat(re.compile(b"\n<doc "), _read_docs, b"</doc>")
     if re.match(r'\{\s*"', text) or suffix in (".jsonl", ".ndjson"):
-        return TextFormat(re.compile(b"\n"), _read_json_lines)
+        return TextFormat(re.compile(b"\n"), partial(_read_json_lines, column))
     if re.match(r'<\?xml|<!doctype|<html|<page>|\[\s*\{\s*"|%pdf|\{\\rtf', text, re.IGNORECASE):
         raise UserError("it is not a MediaWiki dump, WikiExtractor output, JSON Lines or text")
     wrapped = article.is_wrapped(text)
@@ -81,37 +89,61 @@ def _read_docs(text: str, _: Dropped) -> Iterator[Article]:
     for doc in text.split("</doc>")[:-1]:
         tag, _newline, body = doc[doc.find("<doc ") :].partition("\n")
         title = tag.partition(' title="')[2].rpartition('"')[0]
-        yield _extracted(html.unescape(title), _unescape(body))
+        fields = dict(re.findall(r' (id|url|revid)="([^"]*)"', tag))
+        yield _extracted_page(fields, html.unescape(title), body)
+
+
+def _extracted_page(fields: Mapping[str, Any], title: str, text: str) -> Page:
+    url, page_id, revision = (str(fields.get(name) or "") for name in ("url", "id", "revid"))
+    return Page(_extracted(title, _unescape(text)), wiki_of(url), page_id, title, revision)
+
+
+def _decode(text: str) -> str:
+    """Decode whole entities alone, as `html.unescape` would also take the "&not" of "Q&notes"."""
+    return _ENTITY.sub(lambda found: html5.get(found[0][1:]) or _numbered(found[0]), text)
+
+
+def _numbered(entity: str) -> str:
+    return html.unescape(entity) if entity[1] == "#" else entity
 
 
 def _unescape(text: str) -> str:
     """Undo WikiExtractor's escaping, and drop the tags, table rows and categories it leaves."""
     if "&" in text:
-        text = html.unescape(html.unescape(text))  # version 3 escapes the page's own entities
+        text = _decode(_decode(text))  # version 3 escapes the page's own entities
     for mark, leftover in _LEFTOVERS.items():
         if mark in text:  # many times quicker than the search
             text = leftover.sub(" ", text)
     return text
 
 
-def _read_json_lines(text: str, _: Dropped) -> Iterator[Article]:
+def _read_json_lines(column: str, text: str, _: Dropped) -> Iterator[Article]:
     for line in filter(str.strip, text.split("\n")):
         try:
             record = json.loads(line)
         except ValueError, RecursionError:
             raise UserError(f"the line {line[:60]!r} is not a whole JSON record") from None
-        yield read_record(record)
+        yield read_record(column, record)
 
 
-def read_record(record: Any) -> Article:
-    """Read a record with `text` and perhaps `title`, in any letter case."""
-    fields = {k.strip().lower(): v for k, v in record.items()} if isinstance(record, dict) else {}
-    if not isinstance(fields.get("text", 0), str | None):
-        raise UserError(f"a record has no `text` field of text, only {sorted(fields)}")
-    return _extracted(str(fields.get("title") or ""), _unescape(fields["text"] or ""))
+def read_record(column: str, record: Any) -> Article:
+    """Read a record with the text `column` and perhaps a `title`, in any letter case."""
+    fields = {column_key(k): v for k, v in record.items()} if isinstance(record, dict) else {}
+    text, title = fields.get(column_key(column), 0), str(fields.get("title") or "")
+    if not isinstance(text, str | None):
+        raise UserError(
+            f"a record has no `{column}` field of text, only {sorted(fields)}. "
+            "Name the field in corpus.text_column"
+        )
+    if fields.get("id") and _WIKI_URL.search(str(fields.get("url"))):
+        return _extracted_page(fields, title, text or "")
+    text = _decode(text) if text and "&" in text else text or ""
+    return _extracted(title, _LEFTOVERS["<"].sub(" ", text))
 
 
-def _read_dump(namespaces: Mapping[str, str], text: str, dropped: Dropped) -> Iterator[Article]:
+def _read_dump(
+    wiki: str, namespaces: Mapping[str, str], text: str, dropped: Dropped
+) -> Iterator[Article]:
     own_names = (namespaces.get(key, "").lower() for key in HIDDEN_NAMESPACES)
     hidden = {"image", *HIDDEN_NAMESPACES.values(), *own_names} - {""}
     for record in text.split("</page>")[:-1]:
@@ -140,6 +172,8 @@ def _read_dump(namespaces: Mapping[str, str], text: str, dropped: Dropped) -> It
             dropped["pages that are too long"] += 1
         else:
             try:
-                yield list(article.paragraphs(title, wikitext_lines(wikitext, hidden)))
+                prose = article.paragraphs(title, wikitext_lines(wikitext, hidden))
+                revision = latest.findtext("timestamp") or latest.findtext("id", "")
+                yield Page(prose, wiki, page.findtext("id", ""), title, revision)
             except TooDeepError:
                 dropped["pages nested too deeply"] += 1

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from fsspec.utils import infer_compression
-
 from spatialspark import streams
 from spatialspark.corpus import bzip2
 from spatialspark.errors import UserError
@@ -17,6 +15,7 @@ MAX_RECORD_BYTES = 2**28
 COMPRESSION_RATIO = 4
 MAX_TURNS = 4  # each task that shares a gzip file inflates all of it
 BOUNDARY_BYTES = 256  # no boundary between records is longer
+TABLES = (".csv", ".tsv", ".parquet")  # They cannot be entered in the middle.
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Piece:
 
     @property
     def compression(self) -> str | None:
-        return infer_compression(self.file.name)
+        return streams.compression(self.file)
 
     @property
     def suffix(self) -> str:
@@ -66,7 +65,7 @@ def _split(file: Path) -> list[Piece]:
     parts = -(-whole.text_bytes // PIECE_BYTES)
     if parts <= 1:
         return [whole]
-    if whole.compression in (None, "bz2") and whole.suffix != ".parquet":
+    if whole.compression in (None, "bz2") and whole.suffix not in TABLES:
         return [
             Piece(file, size * i // parts, size * (i + 1) // parts, False) for i in range(parts)
         ]

@@ -1,26 +1,36 @@
 """A piece of any input file, as articles."""
 
 from collections.abc import Iterator
-from itertools import chain
+from functools import partial
+from itertools import batched, chain, islice
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from spatialspark import tables
 from spatialspark.corpus import formats
 from spatialspark.corpus.formats import Article, Dropped
-from spatialspark.corpus.pieces import Passage, Piece, read_chunks, read_passages
+from spatialspark.corpus.pieces import TABLES, Passage, Piece, read_chunks, read_passages
 from spatialspark.errors import UserError
 
+BATCH_ROWS = 1024
 HEAD_BYTES = 2**16  # enough for a dump's list of namespaces
 
 
-def read_articles(piece: Piece, allow_truncated: bool, dropped: Dropped) -> Iterator[Article]:
+def read_articles(
+    piece: Piece, allow_truncated: bool, dropped: Dropped, column: str = "text"
+) -> Iterator[Article]:
     """Yield the articles that begin in `piece`, and count by reason those that give no text."""
-    parquet = piece.suffix == ".parquet"
+    if piece.suffix in TABLES:
+        records = _from_parquet if piece.suffix == ".parquet" else _from_csv
+        articles: Iterator[Article] = map(
+            partial(formats.read_record, column), records(piece, column)
+        )
+    else:
+        articles = _from_text(piece, allow_truncated, dropped, column)
     try:
-        for found in (
-            _from_parquet(piece) if parquet else _from_text(piece, allow_truncated, dropped)
-        ):
+        for found in articles:
             if found:
                 yield found
             else:
@@ -29,21 +39,36 @@ def read_articles(piece: Piece, allow_truncated: bool, dropped: Dropped) -> Iter
         near = error.object[max(0, error.start - 20) : error.end + 20].decode(errors="replace")
         raise UserError(f"{piece.file} is not UTF-8 text, near {near!r}. Convert it.") from None
     except (UserError, pa.ArrowInvalid) as error:
+        if str(error).startswith(str(piece.file)):
+            raise
         raise UserError(f"Cannot read {piece.file}: {str(error).rstrip('.')}.") from None
 
 
-def _from_parquet(piece: Piece) -> Iterator[Article]:
+def _from_parquet(piece: Piece, column: str) -> Iterator[dict[str, Any]]:
     with piece.file.open("rb") as stream:
         file = pq.ParquetFile(stream, pre_buffer=False)
-        names = [name for name in file.schema_arrow.names if name.lower() in ("title", "text")]
+        names = {tables.column_key(name): name for name in file.schema_arrow.names}
+        wanted = {tables.column_key(column), "title", "id", "url", "revid"}
+        # Without the column, all are read, so that the error can list them.
+        used = [names[key] for key in wanted & names.keys()]
+        chosen = used if tables.column_key(column) in names else None
         groups = list(range(piece.turn, file.num_row_groups, piece.turns))
-        for batch in file.iter_batches(1024, groups, names or None, use_threads=False):
-            yield from map(formats.read_record, batch.to_pylist())
+        for batch in file.iter_batches(BATCH_ROWS, groups, chosen, use_threads=False):
+            yield from batch.to_pylist()
 
 
-def _from_text(piece: Piece, allow_truncated: bool, dropped: Dropped) -> Iterator[Article]:
+def _from_csv(piece: Piece, column: str) -> Iterator[dict[str, Any]]:
+    advice = "Name the column of text in corpus.text_column."
+    batches = batched(tables.read_records(piece.file, [column], advice), BATCH_ROWS, strict=False)
+    for batch in islice(batches, piece.turn, None, piece.turns):
+        yield from batch
+
+
+def _from_text(
+    piece: Piece, allow_truncated: bool, dropped: Dropped, column: str
+) -> Iterator[Article]:
     head, chunks = _peek(read_chunks(piece, 0))
-    form = formats.detect(head, piece.suffix)
+    form = formats.detect(head, piece.suffix, column)
     if piece.start:
         chunks = read_chunks(piece, piece.start)
     for passage in read_passages(piece, chunks, form.boundary):

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from spatialspark.corpus.article import Line, heading
+from spatialspark.corpus.markup import TAG
 
 MAX_DEPTH = 100  # MediaWiki's own limit on nested expansion
 
@@ -31,7 +32,7 @@ _LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z]+)*|simple")
 _BROKEN_TEMPLATE = re.compile(r"[^\n]*(?=\n *\|)|[^\n]*\|(?:[^\n|=]*= *)?\S*|\S*")
 _BROKEN_MEDIA = re.compile(r"[^\n]*\|(?:[^\n|=]*=\S*|\w*px|thumb|left|right)?|[^\n]*?\.\w+|\S*")
 _TABLE_EDGE = re.compile(r"\n[ \t:]*(?:(\{\|)|\|\})")
-_TAG = re.compile(r"<(?:/?(?:(br|p|li|div|hr|dd|dt|td|th|blockquote)|[a-z]\w*)\b[^<>]*>|!--)", re.I)
+_TAG = re.compile(f"{TAG}|<!--")
 _URL = re.compile(r"//[^\s\]<]+")
 _SCHEME = re.compile(r"(?:http|ftp)s?:\0")
 _HEADING = re.compile(r"(={1,6})(.*=)")  # empty, where a template was its whole text

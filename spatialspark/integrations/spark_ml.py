@@ -74,9 +74,9 @@ class SemanticMapEstimator(Estimator, _Columns):
     def _fit(self, dataset: DataFrame) -> SemanticMapModel:
         # Executors import this module, and need no MLflow.
         from spatialspark.config import load_settings
-        from spatialspark.stages.corpus import build_corpus
+        from spatialspark.stages import corpus, train_map
         from spatialspark.stages.job import Job
-        from spatialspark.stages.train_map import train_map
+        from spatialspark.stages.runner import run_stage
 
         self._check(dataset)
         settings = load_settings(None, self.getOrDefault(self.settings), ["corpus.min_words=1"])
@@ -90,8 +90,8 @@ class SemanticMapEstimator(Estimator, _Columns):
                 written = texts.mapInArrow(partial(_write_texts, folder / "texts"), "file string")
                 if not (files := sorted(row.file for row in written.collect())):
                     raise UserError(f"{self.getInputCol()} holds no text to train on.")
-                build_corpus(job, files, folder / "corpus")
-                train_map(job, folder / "corpus", folder / "map")
+                run_stage(job, corpus.declare(settings, files, folder / "corpus"))
+                run_stage(job, train_map.declare(settings, folder / "corpus", folder / "map"))
                 words = SemanticMap.load(folder / "map")
         return self._copyValues(SemanticMapModel(words))
 

@@ -1,7 +1,7 @@
 """From rows as annotators gave them to rows that can be trained on, with every drop counted."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -73,17 +73,14 @@ def clean(rows: pd.DataFrame, dropped: Counter[str]) -> pd.DataFrame:
     return kept.astype(dict.fromkeys([*IMAGE_SIZE, *fractions], np.float32))
 
 
-def drop_duplicates(
-    blocks: Iterable[pd.DataFrame], dropped: Counter[str]
-) -> Iterator[pd.DataFrame]:
-    """Keep the first of each set of equal rows, remembering eight bytes a row."""
-    seen = pd.Series([], dtype=np.uint64)
-    for block in blocks:
-        hashes = pd.util.hash_pandas_object(block, index=False)
-        repeated = hashes.duplicated() | hashes.isin(seen[seen.isin(hashes)])
-        dropped += Counter({DUPLICATE: int(repeated.sum())})
-        seen = pd.concat([seen, hashes], ignore_index=True) if len(seen) else hashes
-        yield block[~repeated]
+def hashes(rows: pd.DataFrame) -> np.ndarray:
+    return pd.util.hash_pandas_object(rows, index=False).to_numpy()
+
+
+def repeats(blocks: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Given each block's `hashes`, mark all but the first of each set of equal rows."""
+    repeated = pd.Series(np.concatenate(blocks)).duplicated().to_numpy()
+    return np.split(repeated, np.cumsum([len(block) for block in blocks[:-1]], dtype=int))
 
 
 def _normalised(words: pd.Series) -> pd.Series:

@@ -3,10 +3,15 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
+from typing import Any
+
+import mlflow
+from mlflow.entities import Run
 
 from spatialspark.errors import UserError
-from spatialspark.runtime import tracking
+from spatialspark.runtime import mlflow_server
+
+PIPELINE = "pipeline"  # the name of a whole run
 
 
 def compare_runs(
@@ -14,42 +19,60 @@ def compare_runs(
 ) -> list[list[str]]:
     """Return a table with a column for each run: the settings that differ, then the metrics.
 
-    `names` holds run ids, or stages' names, each standing for its `last` runs that did work.
+    `names` holds run ids, or names that each stand for their `last` runs that did work.
     """
-    from mlflow import MlflowClient  # after `tracking` has turned its telemetry off
+    with mlflow_server.plain_errors("read the runs"):
+        mlflow_server.choose_existing(uri)
+        runs = _find(experiment, names, last)
+        params, metrics = zip(*map(_facts, runs), strict=True)
+    rows = [
+        ["run", *(run.info.run_id[:8] for run in runs)],
+        ["name", *(run.info.run_name for run in runs)],
+        ["started", *(f"{datetime.fromtimestamp(r.info.start_time / 1000):%F %R}" for r in runs)],
+        ["status", *(run.info.status for run in runs)],
+    ]
+    for key in sorted(set().union(*params)):
+        values = [own.get(key, "") for own in params]
+        if len(set(values)) > 1:
+            rows.append([key, *values])
+    for key in sorted(set().union(*metrics)):
+        rows.append([key, *(f"{own[key]:.6g}" if key in own else "" for own in metrics)])  # noqa: PERF401
+    return rows
 
-    uri = tracking.choose_server(uri)
-    if uri.startswith("sqlite:///") and not Path(uri.removeprefix("sqlite:///")).exists():
-        raise UserError(f"There are no runs at {uri}. Set MLFLOW_TRACKING_URI to where they are.")
-    with tracking.plain_errors("read the runs"):
-        client = MlflowClient()
-        found = client.get_experiment_by_name(experiment)
-        worked = client.search_runs([found.experiment_id], "metrics.seconds >= 0") if found else []
-        runs = []
-        for name in names or [run.info.run_name for run in worked[:1]]:
-            if re.fullmatch("[0-9a-f]{32}", name):
-                runs.append(client.get_run(name))
-            else:
-                runs += [run for run in worked if run.info.run_name.startswith(name)][:last][::-1]
+
+def _find(experiment: str, names: Sequence[str], last: int) -> list[Run]:
+    client = mlflow.MlflowClient()
+    found = client.get_experiment_by_name(experiment)
+    worked = client.search_runs([found.experiment_id], "metrics.seconds >= 0") if found else []
+    stages = [run.info.run_name for run in worked if run.info.run_name != PIPELINE]
+    runs = []
+    for name in names or stages[:1]:
+        if re.fullmatch("[0-9a-f]{32}", name):
+            runs.append(client.get_run(name))
+        else:
+            start = PIPELINE if name == "run" else name
+            runs += [run for run in worked if run.info.run_name.startswith(start)][:last][::-1]
     if not runs:
         raise UserError(
             f"The experiment {experiment} has no finished runs to compare by that name."
         )
+    return runs
 
-    rows = [
-        ["run", *(run.info.run_id[:8] for run in runs)],
-        ["name", *(run.info.run_name for run in runs)],
-        [
-            "started",
-            *(f"{datetime.fromtimestamp(run.info.start_time / 1000):%F %R}" for run in runs),
-        ],
-        ["status", *(run.info.status for run in runs)],
-    ]
-    for key in sorted({key for run in runs for key in run.data.params}):
-        values = [run.data.params.get(key, "") for run in runs]
-        if len(set(values)) > 1:
-            rows.append([key, *values])
-    for key in sorted({key for run in runs for key in run.data.metrics}):
-        measured = (run.data.metrics.get(key) for run in runs)
-        rows.append([key, *("" if value is None else f"{value:.6g}" for value in measured)])
-    return rows
+
+def _facts(run: Run) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return a run's settings and metrics. A whole run has those of its stages too."""
+    params, metrics = dict(run.data.params), dict(run.data.metrics)
+    if run.info.run_name != PIPELINE:
+        return params, metrics
+
+    def search(query: str) -> list[Run]:
+        return list(mlflow.MlflowClient().search_runs([run.info.experiment_id], query))
+
+    for stage in search(f"tags.mlflow.parentRunId = '{run.info.run_id}'"):
+        name, measured = stage.info.run_name, stage.data.metrics
+        if "unchanged" in stage.data.tags:  # It has the metrics of the run that built its output.
+            built = search(f"tags.digest = '{stage.data.tags['digest']}' and metrics.seconds >= 0")
+            measured = built[0].data.metrics | {"seconds": 0} if built else {}
+        params |= {f"{name}: {key}": value for key, value in stage.data.params.items()}
+        metrics |= {f"{name}: {key}": value for key, value in measured.items()}
+    return params, metrics

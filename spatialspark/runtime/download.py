@@ -8,6 +8,7 @@ import requests
 
 import spatialspark
 from spatialspark import console
+from spatialspark.console import log
 from spatialspark.errors import UserError
 
 ATTEMPTS = 5
@@ -29,7 +30,7 @@ def fetch(url: str, file: Path, sha1: str | None = None) -> None:
     if file.exists():
         if sha1 and _sha1(file) != sha1:
             raise UserError(f"{file} is there, but is not the published file. Move it away.")
-        return console.say(f"{file} is there already")
+        return log.info(f"{file} is there already")
     file.parent.mkdir(parents=True, exist_ok=True)
     part, version = (file.with_name(f".{file.name}.{ending}") for ending in ("part", "version"))
     for attempt in range(1, ATTEMPTS + 1):
@@ -46,7 +47,7 @@ def fetch(url: str, file: Path, sha1: str | None = None) -> None:
         part.unlink()
         raise UserError(f"{url} does not match its published checksum. Run again to start afresh.")
     part.rename(file)
-    return console.say(f"Wrote {file}" + (", checksum verified" if sha1 else ""))
+    return log.info(f"Wrote {file}" + (", checksum verified" if sha1 else ""))
 
 
 def _complete(url: str, part: Path, version: Path) -> None:

@@ -107,7 +107,9 @@ class Exchange:
                 if not fetched.exists():
                     with (self.store / part).open("rb") as stream:
                         for rows in table[:, shard]:
-                            rows.flat = np.frombuffer(stream.read(rows.nbytes), np.uint16)
+                            if len(data := stream.read(rows.nbytes)) < rows.nbytes:
+                                raise OSError(f"{self.store / part} is cut short.")
+                            rows[:] = np.frombuffer(data, np.uint16).reshape(rows.shape)
                     fetched.touch()
         return table
 

@@ -22,7 +22,7 @@ import numpy as np
 from py4j.protocol import Py4JJavaError
 from pyspark import BarrierTaskContext
 
-from spatialspark import console
+from spatialspark.console import log
 from spatialspark.errors import UserError
 from spatialspark.runtime.devices import task_device
 from spatialspark.runtime.spark import LOOPBACK, Cluster
@@ -89,7 +89,7 @@ def run[Result](cluster: Cluster, train: Callable[[Ranks], Result], workers: int
         except Py4JJavaError as error:  # Spark never retries a barrier stage that has a result
             cause = _cause(error)
         if attempt < ATTEMPTS:
-            console.say(f"A rank was lost, so training starts again: {cause}")
+            log.warning(f"A rank was lost, so training starts again: {cause}")
             check(cluster, workers)
     raise UserError(f"Training failed {ATTEMPTS} times, last with: {cause}")
 

@@ -1,47 +1,118 @@
 """MLflow's model registry, in which the `champion` alias marks the model that users get."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
-from spatialspark.runtime.tracking import Tracker, find_model, plain_errors
+import mlflow
+from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+
+from spatialspark.errors import UserError
+from spatialspark.runtime import logged_models
+from spatialspark.runtime.mlflow_server import plain_errors
 
 CHAMPION = "champion"
+HISTORY = "spatialspark.history"
+REMEMBERED = 500  # champions, as a tag has room for 5,000 characters
 
 
 @dataclass(frozen=True)
+class History:
+    """What later promotions must know of earlier ones. It is a tag of the registered model."""
+
+    champions: tuple[int, ...] = ()  # since the last choice by hand, and the latest last
+    best: int = 0  # the one of them that scored highest when they were last compared
+    overruled: int = 0  # the newest version that there was at the last choice by hand
+    pending: int = 0  # a version to which we are moving the alias
+
+
 class Registered:
     """The versions of one model name."""
 
-    tracker: Tracker
-    name: str  # the settings allow no quotes in it
+    def __init__(self, name: str) -> None:
+        if "'" in name:
+            raise UserError(f"{name} is not the name of a model.")
+        self.name, self._client = name, mlflow.MlflowClient()
 
-    def champion(self) -> str | None:
-        """Return the URI of the champion's version, if there is one."""
-        self.tracker.flush()
-        with plain_errors(f"look up {self.name}"):
-            found = self.tracker.client.search_registered_models(f"name = '{self.name}'")
-        number = found[0].aliases.get(CHAMPION) if found else None
-        return f"models:/{self.name}/{number}" if number else None
+    def uri(self, number: int) -> str:
+        return f"models:/{self.name}/{number}"
 
-    def decision(self, digest: str) -> str | None:
-        """Return what was decided about the model with this digest, if anything was."""
-        self.tracker.flush()
-        query = f"name = '{self.name}' and tags.digest = '{digest}'"
-        with plain_errors(f"look up {self.name}"):
-            versions = self.tracker.client.search_model_versions(query)
-        return next((v.tags["decision"] for v in versions if "decision" in v.tags), None)
+    def champion(self) -> int | None:
+        model = self._model()
+        return int(model.aliases[CHAMPION]) if model and CHAMPION in model.aliases else None
 
-    def add(self, digest: str, promote: bool, decision: str) -> None:
-        """Register the logged model with this digest. The decision goes last, and marks it done."""
-        client = self.tracker.client
-        with plain_errors(f"register {self.name}"):
-            if not client.search_registered_models(f"name = '{self.name}'"):
-                client.create_registered_model(self.name)
-            model = find_model(self.tracker.experiment, digest)
+    def versions(self) -> dict[int, ModelVersion]:
+        with self._errors():
+            found = self._client.search_model_versions(f"name = '{self.name}'")
+        return {int(version.version): version for version in found}
+
+    def history(self) -> History:
+        """Return the history. An alias that somebody moved in MLflow is a choice by hand."""
+        model, champion = self._model(), self.champion()
+        if not model or not champion:
+            return History()
+        if HISTORY not in model.tags:
+            return History((champion,), champion)
+        history = History(**json.loads(model.tags[HISTORY]))
+        if champion == history.pending:
+            return replace(history, champions=(*history.champions, champion), pending=0)
+        if champion not in history.champions[-1:]:
+            history = History((champion,), champion, max(self.versions()))
+            self._record(history)
+        return history
+
+    def add(self, experiment: str, digest: str, tags: Mapping[str, str]) -> int:
+        """Register the logged model with this digest, and return its version."""
+        with self._errors():
+            if not self._model():
+                self._client.create_registered_model(self.name)
+            model = logged_models.find(experiment, digest)
             assert model is not None
-            number = client.create_model_version(
-                self.name, model.model_uri, model.source_run_id, {"digest": digest},
+            version = self._client.create_model_version(
+                self.name, model.model_uri, model.source_run_id, {"digest": digest, **tags},
                 model_id=model.model_id,
-            ).version  # fmt: skip
-            if promote:
-                client.set_registered_model_alias(self.name, CHAMPION, number)
-            client.set_model_version_tag(self.name, number, "decision", decision)
+            )  # fmt: skip
+        return int(version.version)
+
+    def tag(self, number: int, key: str, value: str) -> None:
+        with self._errors():
+            self._client.set_model_version_tag(self.name, str(number), key, value)
+
+    def fetch(self, number: int) -> Path | None:
+        """Return a version's saved folder, or None if its files are lost or damaged."""
+        with self._errors():
+            return logged_models.fetch(self._location(number))
+
+    def restore(self, number: int, folder: Path) -> None:
+        """Replace any lost files of a version from the output that it was logged from."""
+        with self._errors():
+            logged_models.restore(self._location(number), folder)
+
+    def crown(self, number: int, history: History) -> None:
+        """Move the alias, and add the version to `history`. A kill leaves both done or neither."""
+        before = self.history()
+        self._record(replace(before, pending=number))
+        with self._errors():
+            self._client.set_registered_model_alias(self.name, CHAMPION, str(number))
+        champions = (*history.champions, number)
+        champions = champions[:1] + champions[1:][-REMEMBERED:]
+        self._record(replace(history, champions=champions, pending=0))
+
+    def _location(self, number: int) -> str:
+        return str(self._client.get_model_version_download_uri(self.name, str(number)))
+
+    def _record(self, history: History) -> None:
+        with self._errors():
+            self._client.set_registered_model_tag(self.name, HISTORY, json.dumps(asdict(history)))
+
+    def _model(self) -> RegisteredModel | None:
+        with self._errors():
+            found = self._client.search_registered_models(f"name = '{self.name}'")
+        return found[0] if found else None
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        with plain_errors(f"reach {self.name} in the registry"):
+            yield

@@ -4,11 +4,12 @@ import gc
 import os
 import re
 import shutil
+import signal
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -75,6 +76,14 @@ class Cluster:
         except (Py4JJavaError, PySparkException) as error:  # the second, beside a SparkSession
             if found := _USER_ERROR.search(str(error)):
                 raise UserError(found[1]) from None
+            if "No space left on device" in str(error):
+                raise UserError("Spark has no space left on a disk. Free some.") from None
+            raise
+        except (
+            KeyboardInterrupt
+        ):  # Its tasks would go on writing to folders that are being removed.
+            with suppress(Exception):
+                self.context.cancelAllJobs()
             raise
 
 
@@ -103,8 +112,12 @@ def connect(master: str | None, options: Mapping[str, str]) -> Iterator[Cluster]
         conf.setIfMissing("spark.log.level", "FATAL" if local else "WARN")
     if local:
         _stay_on_this_machine(conf)
+    on_interrupt = signal.getsignal(signal.SIGINT)
     context = SparkContext(conf=conf)
     try:
+        # PySpark's handler calls Java over a connection that is in use, and ends in a traceback.
+        with suppress(ValueError):  # Only the main thread has handlers.
+            signal.signal(signal.SIGINT, on_interrupt)
         yield Cluster(context)
     finally:
         context.stop()

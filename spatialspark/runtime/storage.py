@@ -1,25 +1,31 @@
-"""Paths on this machine or in a shared store: finding inputs and publishing outputs."""
+"""Paths on this machine or in a shared store."""
 
 import atexit
-import hashlib
-import json
+import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
+from urllib.parse import unquote
 
-import fsspec
 from upath import UPath
 
 from spatialspark.errors import UserError
-from spatialspark.manifest import peek
+
+_FILE_URI = re.compile(r"file:(?://(?:localhost)?)?+(?=/)", re.IGNORECASE)
 
 
 def locate(path: str | Path) -> Path:
     """Return an absolute path, which executors can use too. A URI gets the same interface."""
-    text = str(path).removeprefix("file://")
+    text = str(path)
+    if scheme := _FILE_URI.match(text):
+        # Hadoop prints a path as it is, and `Path.as_uri` escapes it.
+        text = text[scheme.end() :]
+        text = text if Path(text).exists() else unquote(text)
+    elif re.match(r"(?i:file):|\w{2,}:/(?!/)", text):
+        raise UserError(
+            f"{text} is not a whole URI. Write a path, file:/path or SCHEME://HOST/path."
+        )
     if "://" not in text:
         return Path(text).expanduser().resolve()
     try:
@@ -35,56 +41,13 @@ def is_local(path: Path) -> bool:
     return "://" not in str(path)
 
 
-def find_files(inputs: Iterable[str | Path]) -> list[Path]:
-    """Expand files, folders and globs into files, each once, in a stable order."""
-    found: dict[Path, None] = {}
-    for name in inputs:
-        path = locate(name)
-        matches = [path] if path.exists() else _glob(path)
-        if not matches:
-            raise UserError(f"{name} does not exist.")
-        files = [file for match in matches for file in _files_below(match)]
-        if not files:
-            raise UserError(f"{name} holds no files.")
-        found.update(dict.fromkeys(files))
-    return list(found)
-
-
-def _glob(pattern: Path) -> list[Path]:
-    store, path = fsspec.url_to_fs(str(pattern))
-    return sorted(locate(store.unstrip_protocol(match)) for match in store.glob(path))
-
-
-def _files_below(path: Path) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
-        return
-    for child in sorted(path.iterdir()):
-        # Hidden files, Hadoop's markers and our own outputs are not data that the user put here.
-        if not child.name.startswith(".") and child.name != "_SUCCESS" and not peek(child):
-            yield from _files_below(child)
-
-
-def digest(value: Any) -> str:
-    """Return a short hash of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
-
-
-def digest_files(files: Iterable[Path]) -> str:
-    """Hash the files' contents, whatever their names."""
-    with ThreadPoolExecutor() as pool:
-        return digest(list(pool.map(_checksum, files)))
-
-
-def _checksum(file: Path) -> str:
-    # An object store has hashed the file already, which saves downloading it.
-    if not is_local(file) and (tag := cast(UPath, file).fs.info(str(file)).get("ETag")):
-        return str(tag)
-    checksum = hashlib.sha256()
-    with file.open("rb") as stream:
-        while chunk := stream.read(2**20):
-            checksum.update(chunk)
-    return checksum.hexdigest()
+def contents(folder: Path) -> dict[str, Path]:
+    """Return all that is below a folder, but for plain folders, by its relative name."""
+    return {
+        path.relative_to(folder).as_posix(): path
+        for path in sorted(folder.rglob("*"))
+        if path.is_symlink() or not path.is_dir()
+    }
 
 
 def download(folder: str | Path) -> Path:
@@ -105,8 +68,16 @@ def temporary_folder() -> Path:
     return Path(folder)
 
 
-def remove(folder: Path) -> None:
-    if is_local(folder):
-        shutil.rmtree(folder, ignore_errors=True)
-    elif folder.exists():
-        cast(UPath, folder).fs.rm(str(folder), recursive=True)
+def remove(path: Path) -> None:
+    if not path.is_dir() or path.is_symlink():
+        path.unlink(missing_ok=True)
+    elif is_local(path):
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        cast(UPath, path).fs.rm(str(path), recursive=True)
+
+
+def remove_if_empty(folder: Path) -> None:
+    """Remove a folder that holds nothing. In a store, there are no such folders."""
+    if is_local(folder) and folder.is_dir() and not any(folder.iterdir()):
+        folder.rmdir()

@@ -15,6 +15,11 @@ if TYPE_CHECKING:  # SciPy takes longer to import than a query does to run
     from scipy.sparse import csr_array
 
 SEMANTIC_MAP = Format("semantic map", 1)
+FINGERPRINTS = {"words.json"} | {
+    f"{name}.{field}.npy"
+    for name in ("cells_by_word", "words_by_cell")
+    for field in ("offsets", "items")
+}
 
 
 class Lists(NamedTuple):

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from spatialspark.errors import UnknownWordError, UserError
-from spatialspark.manifest import local_folder
 from spatialspark.semantic_map import files
 from spatialspark.semantic_map.files import SEMANTIC_MAP, Lists
 from spatialspark.semantic_map.fingerprint import Fingerprint, merge
 from spatialspark.som.grid import Grid
+from spatialspark.sources import local_folder
 from spatialspark.text import tokenise
 
 if TYPE_CHECKING:  # SciPy takes longer to import than a query does to run
@@ -52,7 +52,7 @@ class SemanticMap:
             from spatialspark.semantic_map import rasa_json
 
             return rasa_json.read(folder)
-        facts = SEMANTIC_MAP.read(folder)
+        facts = SEMANTIC_MAP.read(folder, used=files.FINGERPRINTS)
         return cls(
             files.load_words(folder),
             Grid(**facts["grid"]),

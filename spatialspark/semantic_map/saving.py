@@ -4,7 +4,7 @@ from pathlib import Path
 
 from spatialspark.errors import UserError
 from spatialspark.manifest import peek
-from spatialspark.runtime import locking, publishing, storage
+from spatialspark.runtime import publishing, storage
 from spatialspark.semantic_map import rasa_json
 from spatialspark.semantic_map.counts import STATISTICS
 from spatialspark.semantic_map.files import SEMANTIC_MAP
@@ -14,15 +14,13 @@ from spatialspark.semantic_map.model import SemanticMap
 def save(words: SemanticMap, target: str | Path) -> None:
     out = storage.locate(target)
     if out.suffix.lower() == ".json":
-        with publishing.replacing(out, rasa_json.OPENING) as stream:
+        with publishing.replacing_file(out, rasa_json.OPENING) as stream:
             rasa_json.write(words, stream)
         return
-    with locking.exclusive(publishing.beside(out, "lock"), out):
-        publishing.recover(out)
-        publishing.check_replaceable(out, SEMANTIC_MAP.kind)
+    with publishing.claim(out, SEMANTIC_MAP.kind) as output:
         if STATISTICS in (peek(out) or {}).get("files", ()):
             raise UserError(
                 f"{out} holds a trained map, whose counts would be lost. Choose another folder."
             )
-        with publishing.publishing(out, SEMANTIC_MAP.kind) as folder:
-            SEMANTIC_MAP.write(folder, digest=words.digest(), **words.write(folder))
+        with output.replacing() as folder:
+            SEMANTIC_MAP.write(folder, **words.write(folder))

@@ -29,7 +29,7 @@ THREADS_PER_BLOCK = 256
 CHUNK_VALUES = 2**26
 
 _turn = Lock()  # threads take turns, so that the card holds one task's arrays
-_resident: dict[tuple[int, int], tuple[Codebook, list[Any]]] = {}  # the one codebook on a card
+_resident: dict[tuple[int, ...], tuple[Codebook, list[Any]]] = {}  # the one codebook on a card
 
 
 @dataclass(frozen=True)
@@ -130,8 +130,11 @@ class Gpu:
 
 
 def _on_card(cp: Any, codebook: Codebook) -> list[Any]:
-    """Copy a codebook once for all blocks. Holding the original keeps its id from being reused."""
-    key = id(codebook.table), cp.cuda.Device().id
+    """Copy a codebook once for all blocks. Holding the original keeps its ids from being reused.
+
+    A later codebook may be written over the same table, but always has new squares.
+    """
+    key = id(codebook.table), id(codebook.squares), cp.cuda.Device().id
     if key not in _resident:
         _resident.clear()
         parts = codebook.table, codebook.scale, codebook.bias, codebook.layout.labels

@@ -3,57 +3,56 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from spatialspark import console, tables
+from spatialspark import tables
+from spatialspark.console import log
 from spatialspark.errors import UserError
-from spatialspark.manifest import Format, local_folder
+from spatialspark.manifest import Format
 from spatialspark.relations import store
 from spatialspark.relations.schema import IMAGE_SIZE, OBJECT_BOX, SUBJECT_BOX
 from spatialspark.runtime import storage
+from spatialspark.runtime.inputs import Input
+from spatialspark.sources import local_folder
+from spatialspark.stages.stage import Facts, Stage, Work
 from spatialspark.templates import audit, embeddings
-from spatialspark.templates.model import SpatialTemplates
+from spatialspark.templates.model import TEMPLATES, SpatialTemplates
 
-if TYPE_CHECKING:  # executors import this module, and need no MLflow
-    from spatialspark.stages.job import Job
-
+METHOD = 1
 AUDIT = Format("audit", 1)
 RANKING = "implausible.csv"
 RANKED = 10_000
 
 
-def audit_relations(job: Job, source: str, relations: str | Path, out: str | Path) -> Path:
-    """Score each row of `relations` with a model, and return the file of the worst."""
-    folder, relations, out = local_folder(source), storage.locate(relations), storage.locate(out)
+def declare(source: str, relations: str | Path, out: str | Path) -> Stage:
+    folder, relations = local_folder(source), storage.locate(relations)
+    inputs = {
+        "model": Input.of_output(source, folder, TEMPLATES),
+        "relations": Input.of_output(relations, relations, store.RELATIONS),
+    }
     model = SpatialTemplates.load(folder)
     model.require_mix("An audit")
-    manifest = store.RELATIONS.read(relations)
-    inputs = {
-        "model": (source, storage.digest_files(sorted(folder.iterdir()))),
-        "relations": (str(relations), manifest["digest"]),
-    }
-    with job.stage("score", AUDIT, out, {}, inputs) as stage:
-        if stage.unchanged:
-            return out / RANKING
-        parts = store.parts(relations)
-        if model.source:  # the tasks get only the vectors that they need
-            phrases = set[str]().union(*job.cluster.map(_phrases, parts))
-            needed = model.source.only(phrase for phrase in phrases if phrase in model.source)
-            model = replace(model, source=needed)
-        results = job.cluster.map(partial(_score, model, stage.folder), parts, "Scoring")
-        scored = sum(count for count, _ in results)
-        if not scored:
-            raise UserError(f"No row of {relations} has three words that the model knows.")
-        worst = pd.concat(rows for _, rows in results if len(rows))
-        tables.save_csv(worst.nlargest(RANKED, "implausibility"), stage.folder / RANKING)
-        stage.run.log_metrics({"rows": manifest["rows"], "scored": scored})
-        stage.run.log_file(stage.folder / RANKING)
-        console.say(
-            f"score: {scored:,} rows scored; {manifest['rows'] - scored:,} have unknown words."
-        )
-    return out / RANKING
+    build = partial(_build, model, relations)
+    return Stage("score", AUDIT, METHOD, storage.locate(out), {}, inputs, build)
+
+
+def _build(model: SpatialTemplates, relations: Path, work: Work) -> Facts:
+    parts, total = store.parts(relations), store.RELATIONS.read(relations, used=())["rows"]
+    if model.source:  # the tasks get only the vectors that they need
+        phrases = set[str]().union(*work.cluster.map(_phrases, parts))
+        needed = model.source.only(phrase for phrase in phrases if phrase in model.source)
+        model = replace(model, source=needed)
+    results = work.cluster.map(partial(_score, model, work.folder), parts, "Scoring")
+    scored = sum(count for count, _ in results)
+    if not scored:
+        raise UserError(f"No row of {relations} has three words that the model knows.")
+    worst = pd.concat(rows for _, rows in results if len(rows))
+    tables.save_csv(worst.nlargest(RANKED, "implausibility"), work.folder / RANKING)
+    work.run.log_metrics({"rows": total, "scored": scored})
+    work.run.log_file(work.folder / RANKING)
+    log.info(f"score: {scored:,} rows scored; {total - scored:,} have unknown words.")
+    return {}
 
 
 def _phrases(part: Path) -> set[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from spatialspark import console
+from spatialspark.console import log
 from spatialspark.som.training import Report, Training
 
 KEPT = 2  # the newest may have been cut short
@@ -16,16 +16,14 @@ KEPT = 2  # the newest may have been cut short
 @dataclass(frozen=True)
 class Checkpoints:
     folder: Path
-    key: str  # stands for everything that the training depends on
 
     def save(self, training: Training, reports: list[Report]) -> None:
         if not training.resumable:
             return
         archive = io.BytesIO()  # a zip file, whose checksums show any damage
         np.savez(archive, cells=training.cells, reports=[astuple(report) for report in reports])
-        self.folder.mkdir(exist_ok=True)
-        (self.folder / f"{self.key}-{training.done:06}.npz").write_bytes(archive.getvalue())
-        for file in set(self.folder.iterdir()) - set(self._newest_first()[:KEPT]):
+        (self.folder / f"{training.done:06}.npz").write_bytes(archive.getvalue())
+        for file in self._newest_first()[KEPT:]:
             file.unlink()
 
     def restore(self, training: Training) -> list[Report]:
@@ -38,13 +36,13 @@ class Checkpoints:
                         for name in ("cells", "reports")
                     )
             except zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError:
-                console.say(f"train-map: ignoring the damaged checkpoint {file}")
+                log.warning(f"train-map: ignoring the damaged checkpoint {file}")
                 file.unlink()
                 continue
             training.cells, training.done = cells, len(reports)
-            console.say(f"train-map: going on after epoch {training.done}")
+            log.info(f"train-map: going on after epoch {training.done}")
             return [Report(*row) for row in reports.tolist()]
         return []
 
     def _newest_first(self) -> list[Path]:
-        return sorted(self.folder.glob(f"{self.key}-*.npz"), reverse=True)
+        return sorted(self.folder.glob("*.npz"), reverse=True)

@@ -5,30 +5,31 @@ and counts those words; the second renumbers them by the vocabulary.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import batched
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from spatialspark import console
+from spatialspark.config import Settings
 from spatialspark.config.maps import CorpusSettings
-from spatialspark.console import describe_dropped
-from spatialspark.corpus import files, pieces, snippets, vocabulary
+from spatialspark.console import describe_dropped, log
+from spatialspark.corpus import files, pages, pieces, snippets, vocabulary
+from spatialspark.corpus.formats import Article
 from spatialspark.corpus.reading import read_articles
 from spatialspark.errors import UserError
+from spatialspark.manifest import digest
 from spatialspark.runtime import storage
+from spatialspark.runtime.inputs import Input, find_files
+from spatialspark.stages.stage import Facts, Stage, Work
 
-if TYPE_CHECKING:  # executors import this module, and need no MLflow
-    from spatialspark.stages.job import Job
-
-
+METHOD = 1
 FAN_IN = 32  # tables of frequencies that one task sums
 
 
@@ -47,59 +48,98 @@ class Tally:
         return self
 
 
-def build_corpus(job: Job, inputs: Sequence[str], out: str | Path) -> None:
-    settings = job.settings.corpus
-    found = storage.find_files(inputs)
-    sources = {"text": (", ".join(inputs), storage.digest_files(found))}
+@dataclass(frozen=True)
+class Task:
+    number: int
+    pieces: list[pieces.Piece]
+    files: list[int]  # the place of each piece's file among the inputs
+    superseded: np.ndarray | None = None  # of its wiki pages, in their order
+
+
+def declare(settings: Settings, inputs: Sequence[str], out: str | Path) -> Stage:
+    found = find_files(inputs)
+    sources = {"text": Input.of_files(", ".join(inputs), found)}
     own_words = None
-    if settings.vocabulary:
-        own_words = vocabulary.read_word_list(storage.find_files([settings.vocabulary])[0])
-        sources["vocabulary"] = (settings.vocabulary, storage.digest(sorted(own_words)))
-
-    out = storage.locate(out)
-    with job.stage("corpus", files.CORPUS, out, job.settings.only("corpus"), sources) as stage:
-        if stage.unchanged:
-            return
-        # Backwards, so that a download that was cut short fails at once.
-        tasks = list(enumerate(pieces.divide(found)))[::-1]
-        tally = Tally()
-        for own in job.cluster.map(partial(_parse, settings, stage.scratch), tasks, "Reading text"):
-            tally += own
-        _check(tally, settings)
-        tables = [stage.scratch / "words" / name for name in tally.parts]
-        while len(tables) > FAN_IN:  # through files, as all the words would not fit Spark's results
-            groups = list(batched(tables, FAN_IN, strict=False))
-            tables = job.cluster.map(_sum_to_file, groups)
-        words = _choose_words(_sum(tables), settings, own_words)
-        files.write_table(words, stage.folder / files.VOCABULARY)
-        renumber = partial(_renumber, stage.scratch, stage.folder)
-        kept = sum(job.cluster.map(renumber, tally.parts))
-
-        dropped = tally.dropped + Counter({"snippets with no known word": tally.snippets - kept})
-        stage.facts.update(snippets=kept, words=len(words), dropped=dict(sorted(dropped.items())))
-        stage.run.log_metrics({"snippets": kept, "words": len(words)})
-        stage.run.log_metrics({f"dropped/{reason}": count for reason, count in dropped.items()})
-        console.say(
-            f"corpus: {kept:,} snippets over {len(words):,} words.{describe_dropped(dropped)}"
-        )
+    if name := settings.corpus.vocabulary:
+        own_words = set[str]().union(*map(vocabulary.read_word_list, find_files([name])))
+        sources["vocabulary"] = Input(name, digest(sorted(own_words)))
+    build = partial(_build, settings.corpus, found, own_words)
+    shaping = settings.only("corpus")
+    return Stage("corpus", files.CORPUS, METHOD, storage.locate(out), shaping, sources, build)
 
 
-def _parse(settings: CorpusSettings, scratch: Path, task: tuple[int, list[pieces.Piece]]) -> Tally:
-    number, own_pieces = task
+def _build(
+    settings: CorpusSettings, found: list[Path], own_words: set[str] | None, work: Work
+) -> Facts:
+    tally = _read(settings, found, work)
+    _check(tally, settings)
+    tables = [work.scratch / "words" / name for name in tally.parts]
+    while len(tables) > FAN_IN:  # through files, as all the words would not fit Spark's results
+        tables = work.cluster.map(_sum_to_file, list(batched(tables, FAN_IN, strict=False)))
+    words = _choose_words(_sum(tables), settings, own_words)
+    files.write_table(words, work.folder / files.VOCABULARY)
+    kept = sum(work.cluster.map(partial(_renumber, work.scratch, work.folder), tally.parts))
+
+    dropped = tally.dropped + Counter({"snippets with no known word": tally.snippets - kept})
+    work.run.log_metrics({"snippets": kept, "words": len(words)})
+    work.run.log_metrics({f"dropped/{reason}": count for reason, count in dropped.items()})
+    log.info(f"corpus: {kept:,} snippets over {len(words):,} words.{describe_dropped(dropped)}")
+    return {"snippets": kept, "words": len(words), "dropped": dict(sorted(dropped.items()))}
+
+
+def _read(settings: CorpusSettings, found: list[Path], work: Work) -> Tally:
+    """Parse every file, and then again whatever holds a page that another file supersedes."""
+    places = {file: place for place, file in enumerate(found)}
+    tasks = [
+        Task(number, own, [places[piece.file] for piece in own])
+        for number, own in enumerate(pieces.divide(found))
+    ]
+    tasks.reverse()  # so that a download that was cut short fails at once
+    parse = partial(_parse, settings, work.scratch)
+    tallies = dict(enumerate(work.cluster.map(parse, tasks, "Reading text")))
+    if len(found) > 1:
+        masks = pages.superseded([_pages_file(work.scratch, task) for task in tasks])
+        again = {
+            i: replace(tasks[i], superseded=mask) for i, mask in enumerate(masks) if mask.any()
+        }
+        if again:
+            results = work.cluster.map(parse, list(again.values()), "Leaving out repeated pages")
+            tallies.update(zip(again, results, strict=True))
+    total = Tally()
+    for own in tallies.values():
+        total += own
+    return total
+
+
+def _parse(settings: CorpusSettings, scratch: Path, task: Task) -> Tally:
     dropped: Counter[str] = Counter()
-    articles = (
-        article
-        for piece in own_pieces
-        for article in read_articles(piece, settings.allow_truncated, dropped)
-    )
+    seen: list[tuple[int, int, int]] = []
+
+    def articles() -> Iterator[Article]:
+        for piece, file in zip(task.pieces, task.files, strict=True):
+            for article in read_articles(
+                piece, settings.allow_truncated, dropped, settings.text_column
+            ):
+                if isinstance(article, pages.Page):
+                    seen.append((article.key, article.revision, file))
+                    if task.superseded is not None and task.superseded[len(seen) - 1]:
+                        dropped["pages that another file holds too"] += 1
+                        continue
+                yield article
+
     tally = Tally()
-    for index, paragraphs in enumerate(snippets.batches(articles)):
+    for index, paragraphs in enumerate(snippets.batches(articles())):
         batch = snippets.to_snippets(paragraphs, settings.min_words, dropped)
-        name = f"part-{number:06}-{index:05}.parquet"
+        name = f"part-{task.number:06}-{index:05}.parquet"
         files.write_bags(batch.bags, batch.articles, scratch / "bags" / name)
         files.write_table(batch.frequencies(), scratch / "words" / name)
         tally += Tally([name], len(batch.articles))
+    pages.write(seen, _pages_file(scratch, task))
     return replace(tally, dropped=+dropped)
+
+
+def _pages_file(scratch: Path, task: Task) -> Path:
+    return scratch / "pages" / f"{task.number}.parquet"
 
 
 def _sum(tables: Sequence[Path]) -> pa.Table:
@@ -134,7 +174,7 @@ def _choose_words(
     else:
         words = vocabulary.listed(frequencies, own_words)
         problem = f"No word of {settings.vocabulary} is in the text."
-        console.say(f"corpus: {len(words):,} of {len(own_words):,} listed words are in the text.")
+        log.info(f"corpus: {len(words):,} of {len(own_words):,} listed words are in the text.")
     if not len(words):
         raise UserError(problem)
     return words

@@ -3,14 +3,14 @@
 import os
 from pathlib import Path
 
+from spatialspark.config import Settings
 from spatialspark.corpus.docstrings import write_docstrings
 from spatialspark.relations.synthetic import write_scenes
 from spatialspark.runtime import horovod, storage
 from spatialspark.semantic_map import atlas
 from spatialspark.semantic_map.model import SemanticMap
 from spatialspark.semantic_map.pictures import draw_fingerprints
-from spatialspark.stages.job import Job
-from spatialspark.stages.pipeline import run_pipeline
+from spatialspark.stages.pipeline import Pipeline
 from spatialspark.templates.model import SpatialTemplates
 from spatialspark.templates.pictures import draw_templates
 
@@ -35,14 +35,14 @@ def demo_settings(out: str) -> list[str]:
     ]
 
 
-def run_demo(job: Job) -> None:
-    text = Path(job.settings.corpus.inputs[0])
+def run_demo(settings: Settings) -> None:
+    text = Path(settings.corpus.inputs[0])
     if text.name == TEXT and not text.exists():
         write_docstrings(text)
-    scenes = Path(job.settings.relations.inputs[0])
+    scenes = Path(settings.relations.inputs[0])
     if scenes.name == SCENES and not scenes.exists():
-        write_scenes(scenes, IMAGES, job.settings.seed)
-    out = run_pipeline(job)
+        write_scenes(scenes, IMAGES, settings.seed)
+    out = Pipeline(settings).run()
 
     words = SemanticMap.load(out / "map")
     shown = [word for word in WORDS if word in words] or words.words[:1]
@@ -55,6 +55,6 @@ def run_demo(job: Job) -> None:
     (out / "atlas.html").write_text(atlas.render(words), encoding="utf-8")
     print(f"The whole map, to open in a browser: {out / 'atlas.html'}")
 
-    templates = SpatialTemplates.load(out / "templates" / job.settings.templates.model[-1])
+    templates = SpatialTemplates.load(out / "templates" / settings.templates.model[-1])
     draw_templates(templates, TRIPLETS, out / "templates.png")
     print(f"Spatial templates, learned from synthetic scenes: {out / 'templates.png'}", flush=True)

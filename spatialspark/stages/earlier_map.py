@@ -2,45 +2,59 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from spatialspark import console
 from spatialspark.config import Settings
+from spatialspark.config.maps import MapSettings
+from spatialspark.console import log
 from spatialspark.corpus.files import Corpus
 from spatialspark.errors import UserError
-from spatialspark.manifest import local_folder
-from spatialspark.runtime.tracking import Run
+from spatialspark.manifest import Manifest
 from spatialspark.semantic_map import counts
 from spatialspark.semantic_map.files import SEMANTIC_MAP
 from spatialspark.semantic_map.model import SemanticMap
+from spatialspark.som.grid import Grid
 from spatialspark.som.recipe import Recipe
 from spatialspark.som.warm_start import WarmStart
 from spatialspark.som.workspace import Workspace
+from spatialspark.sources import local_folder
+
+if TYPE_CHECKING:
+    from spatialspark.runtime.tracking import Run
 
 FREQUENT_WORDS = 1000
+
+
+def check(source: str, settings: MapSettings) -> Path:
+    """Return the folder of the map that `map.start_from` names, if training can start from it."""
+    folder = local_folder(source)
+    if not (folder / counts.STATISTICS).exists():
+        SemanticMap.load(folder)  # It names any other fault.
+        raise UserError(f"{source} was imported or pooled, so it has no counts to start from.")
+    grid = Grid(**SEMANTIC_MAP.read(folder, used=())["grid"])
+    if grid != settings.final_grid():
+        raise UserError(f"map.start_from has another grid than the settings: {grid}.")
+    return folder
 
 
 @dataclass(frozen=True)
 class EarlierMap:
     folder: Path
-    manifest: dict[str, Any]
+    manifest: Manifest
     words: SemanticMap
 
     @classmethod
-    def choose(cls, origin: str, settings: Settings, corpus: Corpus) -> Self | None:
-        """Open the map at `origin`, unless it is a champion of another kind."""
-        folder = local_folder(origin)
-        words = SemanticMap.load(folder)
-        if not (folder / counts.STATISTICS).exists():
-            raise UserError(f"{origin} was imported or pooled, so it has no counts to start from.")
-        earlier = cls(folder, SEMANTIC_MAP.read(folder), words)
-        if settings.map.start_from:
-            if words.grid != settings.map.final_grid():
-                raise UserError(f"map.start_from has another grid than the settings: {words.grid}.")
-        elif changed := ", ".join(earlier._changes(settings, corpus)):
-            console.say(f"train-map: not starting from the champion, as {changed} changed")
+    def open(cls, folder: Path) -> Self:
+        return cls(folder, SEMANTIC_MAP.read(folder), SemanticMap.load(folder))
+
+    @classmethod
+    def open_if_alike(cls, champion: Path, settings: Settings, corpus: Corpus) -> Self | None:
+        """Open the champion, unless it was made by another recipe or from other text."""
+        earlier = cls.open(champion)
+        if changed := ", ".join(earlier._changes(settings, corpus)):
+            log.info(f"train-map: not starting from the champion, as {changed} changed")
             return None
         return earlier
 
@@ -57,7 +71,7 @@ class EarlierMap:
         if shares:
             kept = float(np.mean(shares))
             run.log_metrics({"drift": 1 - kept})
-            console.say(
+            log.info(
                 f"train-map: the {len(shares):,} most frequent words kept {kept:.0%} of their cells"
             )
 

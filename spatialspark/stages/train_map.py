@@ -1,7 +1,7 @@
 """The train-map stage: a corpus to a semantic map, by a batch SOM as map-reduce."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
@@ -11,11 +11,14 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from spatialspark import console
+from spatialspark.config import Settings
 from spatialspark.config.maps import MapSettings
-from spatialspark.corpus.files import Corpus
+from spatialspark.console import log
+from spatialspark.corpus.files import CORPUS, Corpus
+from spatialspark.manifest import digest
 from spatialspark.runtime import storage
 from spatialspark.runtime.exchange import Exchange
+from spatialspark.runtime.inputs import Input, find_files
 from spatialspark.runtime.spark import Cluster, assigned_gpu
 from spatialspark.semantic_map import atlas, counts, pictures, ratings
 from spatialspark.semantic_map.files import SEMANTIC_MAP
@@ -24,54 +27,74 @@ from spatialspark.som.devices import Cpu, Device
 from spatialspark.som.gpu import Gpu
 from spatialspark.som.neighbourhood import Neighbourhood
 from spatialspark.som.training import Training, check_room, hits, prepare
-from spatialspark.stages import map_tasks
+from spatialspark.stages import earlier_map, map_tasks
 from spatialspark.stages.checkpoints import Checkpoints
 from spatialspark.stages.earlier_map import EarlierMap
-from spatialspark.stages.job import Job, Stage
+from spatialspark.stages.stage import Facts, Stage, Work, pyfunc
 
+METHOD = 1
+MIN_COVERAGE = 0.25  # of a set of ratings, below which a score would be noise
 CURVES = ("quantisation_error", "topographic_error", "dead_cells", "snippets_per_second")
 
 
-def train_map(job: Job, source: str | Path, out: str | Path, champion: str | None = None) -> None:
-    """Train a map, from `map.start_from` if that is set, or else from any `champion`."""
-    settings = job.settings.map
-    corpus = Corpus.open(storage.locate(source))
+def declare(
+    settings: Settings,
+    source: str | Path,
+    out: str | Path,
+    champion: Callable[[], Path | None] | None = None,
+) -> Stage:
+    """A map starts from `map.start_from` if that is set, or else from any `champion`."""
+    corpus = storage.locate(source)
+    inputs = {"corpus": Input.of_output(corpus, corpus, CORPUS)}
+    check_room(settings.map, CORPUS.read(corpus, used=())["words"])
+    rated = ratings.read_sets(find_files(settings.map.ratings))
+    chosen = None
+    if name := settings.map.start_from:
+        chosen = earlier_map.check(name, settings.map)
+        inputs["map.start_from"] = Input.of_output(name, chosen, SEMANTIC_MAP)
+
+    def build(work: Work) -> Facts:
+        text = Corpus.open(corpus)
+        earlier = EarlierMap.open(chosen) if chosen else None
+        facts = {}
+        if not chosen and champion and (folder := champion()):
+            earlier = EarlierMap.open_if_alike(folder, settings, text)
+            facts = {"champion": earlier.manifest["digest"]} if earlier else {}
+        return facts | _build(settings, text, earlier, rated, work)
+
+    shaping, out = settings.only("seed", "map"), storage.locate(out)
+    return Stage("train-map", SEMANTIC_MAP, METHOD, out, shaping, inputs, build, bool(champion))
+
+
+def _build(
+    whole: Settings,
+    corpus: Corpus,
+    earlier: EarlierMap | None,
+    rated: dict[str, Sequence[ratings.Rating]],
+    work: Work,
+) -> Facts:
+    settings, cluster, parent = whole.map, work.cluster, earlier.manifest if earlier else {}
     words = corpus.vocabulary["word"].to_pylist()
-    check_room(settings, len(words))
-    rated = ratings.read_sets(storage.find_files(settings.ratings))
-    inputs = {"corpus": (str(corpus.folder), corpus.manifest["digest"])}
-    shaping = job.settings.only("seed", "map")
+    key = digest([METHOD, whole.only("seed", "map"), corpus.manifest, parent])
+    device = _device(settings, cluster)
+    with _exchange(cluster, work) as exchange:
+        start = earlier.warm_start(exchange, words) if earlier else None
+        load = partial(map_tasks.load_block, exchange, len(words))
+        rows = cluster.map(load, list(enumerate(corpus.parts)))
+        frequencies = corpus.vocabulary["snippets"].to_numpy()
+        data = prepare(exchange, rows, frequencies, settings.idf, device)
+        training = Training(data, settings, whole.seed, cluster.map, start)
+        _train(training, Checkpoints(work.checkpoints(key)), work)
+        matrix, most = _extract(training, settings, cluster, work.folder)
 
-    with job.stage("train-map", SEMANTIC_MAP, storage.locate(out), shaping, inputs) as stage:
-        if stage.unchanged:
-            return
-        origin = settings.start_from or champion
-        earlier = EarlierMap.choose(origin, job.settings, corpus) if origin else None
-        parent = earlier.manifest if earlier else {}
-        stage.facts["digest"] = storage.digest([stage.digest, parent.get("digest")])
-        cluster = job.cluster
-        device = _device(settings, cluster)
-        with _exchange(cluster, stage) as exchange:
-            start = earlier.warm_start(exchange, words) if earlier else None
-            load = partial(map_tasks.load_block, exchange, len(words))
-            rows = cluster.map(load, list(enumerate(corpus.parts)))
-            frequencies = corpus.vocabulary["snippets"].to_numpy()
-            data = prepare(exchange, rows, frequencies, settings.idf, device)
-            training = Training(data, settings, job.settings.seed, cluster.map, start)
-            _train(training, stage)
-            matrix, most = _extract(training, settings, cluster, stage.folder)
-
-        lineage = parent.get("lineage") or sha256(training.cells.data).hexdigest()[:12]
-        result = SemanticMap.from_matrix(words, matrix, settings.final_grid(), lineage, most)
-        stage.facts.update(result.write(stage.folder))
-        stage.run.set_tags(
-            {"lineage": lineage, "started_from": str(origin) if earlier else "noise"}
-        )
-        if earlier:
-            earlier.log_drift(result, stage.run)
-        _log_quality(result, rated, stage)
-        _log_pictures(result, stage)
-        stage.serve_with("pyfunc_map", ["numpy", "pandas", "regex"])
+    lineage = parent.get("lineage") or sha256(training.cells.data).hexdigest()[:12]
+    result = SemanticMap.from_matrix(words, matrix, settings.final_grid(), lineage, most)
+    work.run.set_tags({"lineage": lineage, "started_from": parent.get("digest", "noise")})
+    if earlier:
+        earlier.log_drift(result, work.run)
+    _log_quality(result, rated, work)
+    _log_pictures(result, work)
+    return result.write(work.folder) | pyfunc("pyfunc_map", ["numpy", "pandas", "regex"])
 
 
 def _device(settings: MapSettings, cluster: Cluster) -> Device:
@@ -83,9 +106,9 @@ def _device(settings: MapSettings, cluster: Cluster) -> Device:
 
 
 @contextmanager
-def _exchange(cluster: Cluster, stage: Stage) -> Iterator[Exchange]:
-    mappable = not cluster.is_local or storage.is_local(stage.scratch)
-    scratch = stage.scratch if mappable else storage.temporary_folder()
+def _exchange(cluster: Cluster, work: Work) -> Iterator[Exchange]:
+    mappable = not cluster.is_local or storage.is_local(work.scratch)
+    scratch = work.scratch if mappable else storage.temporary_folder()
     exchange = Exchange.create(scratch, one_machine=cluster.is_local)
     try:
         yield exchange
@@ -94,22 +117,21 @@ def _exchange(cluster: Cluster, stage: Stage) -> Iterator[Exchange]:
         exchange.release()
 
 
-def _train(training: Training, stage: Stage) -> None:
-    checkpoints = Checkpoints(stage.checkpoints, stage.facts["digest"])
+def _train(training: Training, checkpoints: Checkpoints, work: Work) -> None:
     reports = checkpoints.restore(training)
     for epoch, report in enumerate(reports, 1):
-        stage.run.log_metrics(asdict(report), epoch)
+        work.run.log_metrics(asdict(report), epoch)
     for report in training.epochs():
         reports.append(report)
         checkpoints.save(training, reports)
-        stage.run.log_metrics(asdict(report), training.done)
-        console.say(
+        work.run.log_metrics(asdict(report), training.done)
+        log.info(
             f"train-map: epoch {training.done} of {len(training.plan)}, {report.cells:,} cells, "
             f"{report.snippets:,} snippets, error {report.quantisation_error:.4f}"
         )
     picture = storage.temporary_folder() / "training.png"
     pictures.draw_curves({name: [getattr(r, name) for r in reports] for name in CURVES}, picture)
-    stage.run.log_file(picture)
+    work.run.log_file(picture)
 
 
 def _extract(
@@ -132,21 +154,23 @@ def _extract(
 
 
 def _log_quality(
-    result: SemanticMap, rated: dict[str, Sequence[ratings.Rating]], stage: Stage
+    result: SemanticMap, rated: dict[str, Sequence[ratings.Rating]], work: Work
 ) -> None:
     for name, pairs in rated.items():
         spearman, coverage = ratings.agreement(result, pairs)
-        stage.run.log_metrics({f"coverage/{name}": coverage})
-        if spearman is not None:
-            stage.run.log_metrics({f"spearman/{name}": spearman})
-            console.say(f"train-map: Spearman {spearman:.3f} on {coverage:.0%} of {name}")
+        work.run.log_metrics({f"coverage/{name}": coverage})
+        if spearman is None or coverage < MIN_COVERAGE:
+            log.info(f"train-map: the map holds {coverage:.0%} of {name}, too little to score")
+        else:
+            work.run.log_metrics({f"spearman/{name}": spearman})
+            log.info(f"train-map: Spearman {spearman:.3f} on {coverage:.0%} of {name}")
 
 
-def _log_pictures(result: SemanticMap, stage: Stage) -> None:
+def _log_pictures(result: SemanticMap, work: Work) -> None:
     folder = storage.temporary_folder()
     # Words from the frequent to the rare.
     shown = dict.fromkeys(result.words[int(len(result) ** power) - 1] for power in (0.5, 0.65, 0.8))
     pictures.draw_fingerprints({word: result[word] for word in shown}, folder / "fingerprints.png")
     (folder / "atlas.html").write_text(atlas.render(result), encoding="utf-8")
     for file in folder.iterdir():
-        stage.run.log_file(file)
+        work.run.log_file(file)

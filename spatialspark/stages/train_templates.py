@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from spatialspark import console
+from spatialspark.config import Settings
+from spatialspark.console import log
 from spatialspark.errors import UserError
 from spatialspark.relations import store
 from spatialspark.runtime import horovod, petastorm, storage
+from spatialspark.runtime.inputs import Input
+from spatialspark.stages.stage import Facts, Stage, Work, pyfunc
 from spatialspark.stages.word_vectors import VectorSource
 from spatialspark.templates import embeddings, metrics, network, typical
 from spatialspark.templates.examples import Examples, Vocabulary
@@ -18,10 +21,7 @@ from spatialspark.templates.model import TEMPLATES, SpatialTemplates
 from spatialspark.templates.network import Weights
 from spatialspark.templates.recipe import Recipe
 
-if TYPE_CHECKING:  # executors import this module, and need no MLflow
-    from spatialspark.stages.job import Job, Stage
-
-MAX_SCORED = 500_000  # held-out rows that are scored
+METHOD = 1
 MAX_WATCHED = 20_000  # held-out rows whose loss is taken after each epoch
 PICTURED = 8  # triplets
 
@@ -41,69 +41,63 @@ class Assignment:
     progress: Path
 
 
-def train_templates(
-    job: Job, relations: str | Path, out: str | Path, model: str | None = None
-) -> None:
-    wanted, seed = job.settings.templates, job.settings.seed
+def declare(
+    settings: Settings,
+    relations: str | Path,
+    out: str | Path,
+    model: str | None = None,
+    vectors: str | None = None,
+) -> Stage:
+    """`model` and `vectors` take the place of those in the settings."""
+    wanted = settings.templates
     if model is None and len(wanted.model) > 1:
         raise UserError("train-templates trains one model. Set templates.model to one name.")
     recipe = wanted.recipe(model or wanted.model[0])
     relations = storage.locate(relations)
-    manifest = store.RELATIONS.read(relations)
+    inputs = {"relations": Input.of_output(relations, relations, store.RELATIONS)}
+    manifest = store.RELATIONS.read(relations, used=())
     if not 0 < manifest["held_out"] < manifest["rows"]:
         raise UserError(f"{relations} has too few images to train on some and hold others out.")
-    vectors = VectorSource.find(wanted.vectors, [wanted.embedding])
-    inputs = {"relations": (str(relations), manifest["digest"]), **vectors.inputs}
+    source = VectorSource.find(vectors or wanted.vectors, [wanted.embedding])
     own = wanted.model_dump(include={"embedding", "vocabulary_size", "workers"})
-    settings = {"seed": seed, "templates": own | recipe.as_settings()}
-
-    name = f"train-templates {recipe.model}"
-    with job.stage(name, TEMPLATES, storage.locate(out), settings, inputs) as stage:
-        if stage.unchanged:
-            return
-        horovod.check(job.cluster, wanted.workers)
-        parts = store.parts(relations)
-        triplets = typical.tally(pd.concat(job.cluster.map(_tally, parts)))
-        meaningful = wanted.embedding in ("glove", "map")  # and so of use for unseen words
-        source = vectors.read(triplets, wanted.vocabulary_size if meaningful else 0, seed)
-        if meaningful:
-            triplets = vectors.keep_known(triplets, source, triplets["count"])
-        embedding = embeddings.embed(wanted.embedding, triplets, source, seed)
-        held_out = _held_out(relations)
-
-        weights = network.initial_weights(recipe, embedding, seed)
-        trained = SpatialTemplates(
-            recipe.model,
-            recipe.mirror,
-            _train(job, stage, recipe, weights, embedding.vocabulary, parts, held_out),
-            embedding.vocabulary,
-            typical.TypicalBoxes.of(triplets, embedding.vocabulary),
-            source if meaningful else None,
-        )
-        scores = metrics.evaluate(trained, held_out)
-        stage.facts.update(trained.write(stage.folder), metrics=scores)
-        stage.run.log_metrics(scores)
-        _log_picture(stage, trained, triplets)
-        shown = [
-            f"{label} {scores[key]:.3f}" for key, label in metrics.NAMES.items() if key in scores
-        ]
-        console.say(f"{name}: on {len(held_out):,} held-out rows, {', '.join(shown)}")
-        stage.serve_with("pyfunc_templates", ["numpy", "pandas"])
+    shaping = {"seed": settings.seed, "templates": own | recipe.as_settings()}
+    build = partial(_build, settings, recipe, relations, source)
+    name, inputs = f"train-templates {recipe.model}", inputs | source.inputs
+    return Stage(name, TEMPLATES, METHOD, storage.locate(out), shaping, inputs, build)
 
 
-def score(model: SpatialTemplates, relations: Path) -> dict[str, float]:
-    """Return a model's metrics on the images that every model is kept from."""
-    return metrics.evaluate(model, _held_out(relations))
+def _build(
+    settings: Settings, recipe: Recipe, relations: Path, vectors: VectorSource, work: Work
+) -> Facts:
+    wanted, seed = settings.templates, settings.seed
+    horovod.check(work.cluster, wanted.workers)
+    parts = store.parts(relations)
+    triplets = typical.tally(pd.concat(work.cluster.map(_tally, parts)))
+    meaningful = wanted.embedding in ("glove", "map")  # and so of use for unseen words
+    source = vectors.read(triplets, wanted.vocabulary_size if meaningful else 0, seed)
+    if meaningful:
+        triplets = vectors.keep_known(triplets, source, triplets["count"])
+    embedding = embeddings.embed(wanted.embedding, triplets, source, seed)
+    held_out = store.held_out(parts)
 
-
-def _held_out(relations: Path) -> pd.DataFrame:
-    found: list[pd.DataFrame] = []
-    for part in store.parts(relations):
-        if sum(map(len, found)) < MAX_SCORED:
-            found.append(store.read_parts([part], held_out=True))
-    if not sum(map(len, found)):
-        raise UserError(f"{relations} has too few images to hold any out.")
-    return pd.concat(filter(len, found), ignore_index=True)
+    weights = network.initial_weights(recipe, embedding, seed)
+    trained = SpatialTemplates(
+        recipe.model,
+        recipe.mirror,
+        _train(settings, work, recipe, weights, embedding.vocabulary, parts, held_out),
+        embedding.vocabulary,
+        typical.TypicalBoxes.of(triplets, embedding.vocabulary),
+        source if meaningful else None,
+    )
+    scores = metrics.evaluate(trained, held_out)
+    work.run.log_metrics(scores)
+    _log_picture(work, trained, triplets)
+    shown = [f"{label} {scores[key]:.3f}" for key, label in metrics.NAMES.items() if key in scores]
+    log.info(
+        f"train-templates {recipe.model}: on {len(held_out):,} held-out rows, {', '.join(shown)}"
+    )
+    serving = pyfunc("pyfunc_templates", ["numpy", "pandas"])
+    return {**trained.write(work.folder), "metrics": scores, **serving}
 
 
 def _tally(part: Path) -> pd.DataFrame:
@@ -111,29 +105,29 @@ def _tally(part: Path) -> pd.DataFrame:
 
 
 def _train(
-    job: Job,
-    stage: Stage,
+    settings: Settings,
+    work: Work,
     recipe: Recipe,
     weights: Weights,
     vocabulary: Vocabulary,
     parts: list[Path],
     held_out: pd.DataFrame,
 ) -> Weights:
-    workers = job.settings.templates.workers
-    counts = job.cluster.map(partial(_write_shards, vocabulary, workers, stage.scratch), parts)
+    workers = settings.templates.workers
+    counts = work.cluster.map(partial(_write_shards, vocabulary, workers, work.scratch), parts)
     if sum(counts) < workers:
         raise UserError(f"{sum(counts)} rows are too few for templates.workers={workers}.")
-    shards = [stage.scratch / part.name for part, count in zip(parts, counts, strict=True) if count]
+    shards = [work.scratch / part.name for part, count in zip(parts, counts, strict=True) if count]
     watched = Examples.encode(held_out, vocabulary)
     watched = watched[:: len(watched) // MAX_WATCHED + 1]
-    progress = stage.scratch / "epochs.txt"
-    work = Assignment(recipe, weights, job.settings.seed, shards, sum(counts), watched, progress)
+    progress = work.scratch / "epochs.txt"
+    task = Assignment(recipe, weights, settings.seed, shards, sum(counts), watched, progress)
 
     with console.polling("Training templates", recipe.epochs, partial(_finished_epochs, progress)):
-        (weights, history), *_ = horovod.run(job.cluster, partial(train_rank, work), workers)
+        (weights, history), *_ = horovod.run(work.cluster, partial(train_rank, task), workers)
     for number, epoch in enumerate(history, 1):
-        stage.run.log_metrics(epoch, step=number)
-    stage.run.log_metrics({"rows": work.rows})
+        work.run.log_metrics(epoch, step=number)
+    work.run.log_metrics({"rows": task.rows})
     return weights
 
 
@@ -167,9 +161,9 @@ def _finished_epochs(file: Path) -> int:
         return 0
 
 
-def _log_picture(stage: Stage, model: SpatialTemplates, triplets: pd.DataFrame) -> None:
+def _log_picture(work: Work, model: SpatialTemplates, triplets: pd.DataFrame) -> None:
     from spatialspark.templates import pictures
 
     file = storage.temporary_folder() / "templates.png"
     pictures.draw_templates(model, typical.most_frequent(triplets, PICTURED), file)
-    stage.run.log_file(file)
+    work.run.log_file(file)

@@ -7,10 +7,12 @@ from typing import Self
 
 import pandas as pd
 
-from spatialspark import console
+from spatialspark.console import log
 from spatialspark.errors import UserError
-from spatialspark.manifest import local_folder, peek
 from spatialspark.runtime import storage
+from spatialspark.runtime.inputs import Input
+from spatialspark.semantic_map.files import SEMANTIC_MAP
+from spatialspark.sources import local_folder
 from spatialspark.templates import embeddings, vector_files
 from spatialspark.templates.vectors import WordVectors
 
@@ -19,7 +21,7 @@ from spatialspark.templates.vectors import WordVectors
 class VectorSource:
     path: Path | None
     is_map: bool
-    inputs: dict[str, tuple[str, str]]
+    inputs: dict[str, Input]
 
     @classmethod
     def find(cls, name: str | None, kinds: Collection[str]) -> Self:
@@ -33,20 +35,19 @@ class VectorSource:
         if set(kinds) == {"onehot"}:
             return cls(None, False, {})
         path = local_folder(name) if is_map else storage.locate(name)
-        manifest = peek(path)
         if not path.exists():
             raise UserError(f"templates.vectors: {name} does not exist.")
         if path.is_dir() and not is_map:
             raise UserError(f"{name} is a folder. For a semantic map, set templates.embedding=map.")
-        digest = manifest and manifest.get("digest")
-        digest = digest or storage.digest_files(storage.find_files([path]))
-        return cls(path, is_map, {"vectors": (name, digest)})
+        if is_map and path.is_dir():
+            return cls(path, is_map, {"vectors": Input.of_output(name, path, SEMANTIC_MAP)})
+        return cls(path, is_map, {"vectors": Input.of_files(name, [path])})
 
     def read(self, rows: pd.DataFrame, limit: int | None, seed: int) -> WordVectors | None:
         """Return the first `limit` vectors, or all, and those of the words in `rows`."""
         if self.path is None:
             return None
-        console.say(f"Reading word vectors from {self.inputs['vectors'][0]}")
+        log.info(f"Reading word vectors from {self.inputs['vectors'].source}")
         if self.is_map:
             from spatialspark.semantic_map.model import SemanticMap
             from spatialspark.templates.fingerprint_vectors import from_map
@@ -65,9 +66,9 @@ class VectorSource:
             missing = sorted(w for w in embeddings.phrases(rows[~known]) if w not in vectors)
             message = (
                 f"{counts[~known].sum():,} of {counts.sum():,} rows have a word with no vector in "
-                f"{self.inputs['vectors'][0]}, such as {', '.join(map(repr, missing[:5]))}"
+                f"{self.inputs['vectors'].source}, such as {', '.join(map(repr, missing[:5]))}"
             )
             if counts[~known].sum() > counts[known].sum():
                 raise UserError(f"{message}. Use other vectors, or templates.embedding=onehot.")
-            console.say(f"{message}. They are left out.")
+            log.info(f"{message}. They are left out.")
         return rows[known]

@@ -21,13 +21,16 @@ NAMES = {
 }
 
 
-def evaluate(model: SpatialTemplates, rows: pd.DataFrame) -> dict[str, float]:
+def evaluate(
+    model: SpatialTemplates, rows: pd.DataFrame, tell_side: bool = True
+) -> dict[str, float]:
     """Score a model on every row. A word that it does not know adds nothing to its input.
 
     As in the paper, a mirrored model is told each object's side and scored on the mirrored rows.
+    Only without `tell_side` are its scores comparable with those of a model that is not mirrored.
     """
     subject, truth = boxes_of(rows)
-    questions = model.ask(rows).facing(truth, model.mirrored)
+    questions = model.ask(rows).facing(truth, model.mirrored and tell_side)
     return measure(
         model.kind,
         lambda read: model.apply(questions, lambda templates, _: read(templates)),

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from spatialspark.errors import UserError
-from spatialspark.manifest import Format, local_folder
+from spatialspark.manifest import Format
 from spatialspark.relations.schema import OBJECT_BOX, ROLES, SUBJECT_BOX
+from spatialspark.sources import local_folder
 from spatialspark.templates import boxes, network
 from spatialspark.templates.examples import Vocabulary
 from spatialspark.templates.heads import GRID, Reg

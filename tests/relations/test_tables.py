@@ -127,10 +127,10 @@ def test_blocks_lose_no_row_and_keep_no_duplicate(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "BLOCK_ROWS", 3)
     lines = [f'{number % 7}{ROW},"a\nb"' for number in range(20)]
     (tmp_path / "a.csv").write_text("\n".join([f"{HEADER},notes", *lines]))
-    dropped = Counter()
-    rows = pd.concat(cleaning.drop_duplicates(cleaning.read_pixels(tmp_path / "a.csv"), dropped))
-    assert rows["image_id"].tolist() == [f"{number}007" for number in range(7)]
-    assert dropped == {cleaning.DUPLICATE: 13}
+    blocks = list(cleaning.read_pixels(tmp_path / "a.csv"))
+    repeats = np.concatenate(cleaning.repeats(list(map(cleaning.hashes, blocks))))
+    assert pd.concat(blocks)[~repeats]["image_id"].tolist() == [f"{n}007" for n in range(7)]
+    assert repeats.sum() == 13
 
 
 @settings(max_examples=150)

@@ -15,8 +15,7 @@ import pytest
 from spatialspark import SemanticMap, SemanticMapModel, SpatialTemplates
 from spatialspark.corpus.files import Corpus
 from spatialspark.relations import store
-from spatialspark.stages.train_map import train_map
-from spatialspark.stages.train_templates import train_templates
+from tests.stages.steps import train_map, train_templates
 
 SAVED = Path(__file__).with_name("4e502ff")
 ANSWERS = json.loads((SAVED / "answers.json").read_bytes())

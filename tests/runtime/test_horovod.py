@@ -13,11 +13,11 @@ from spatialspark.errors import UserError
 from spatialspark.relations.schema import ROLES
 from spatialspark.relations.synthetic import write_scenes
 from spatialspark.runtime import horovod, petastorm
-from spatialspark.stages.relations import build_relations
 from spatialspark.templates import network, training
 from spatialspark.templates.embeddings import Embedding
 from spatialspark.templates.examples import Examples
 from spatialspark.templates.recipe import Recipe
+from tests.stages.steps import build_relations
 
 needs_horovod = pytest.mark.skipif(not horovod.available(), reason="Horovod is not installed")
 
@@ -83,7 +83,7 @@ def test_ranks_listen_on_loopback_alone(cluster):
 
 
 @needs_horovod
-def test_a_lost_rank_is_retried(cluster, tmp_path, capsys):
+def test_a_lost_rank_is_retried(cluster, tmp_path, caplog):
     def train(ranks):
         if ranks.rank == 1 and not (tmp_path / "lost").exists():
             (tmp_path / "lost").touch()
@@ -91,7 +91,7 @@ def test_a_lost_rank_is_retried(cluster, tmp_path, capsys):
         return ranks.sum(np.array([ranks.rank + 1])).item()
 
     assert horovod.run(cluster, train, 2) == [3, 3]
-    assert "A rank was lost" in capsys.readouterr().err
+    assert "A rank was lost" in caplog.text
 
 
 @needs_horovod

@@ -11,6 +11,7 @@ from spatialspark import UserError
 from spatialspark.manifest import Format
 from spatialspark.runtime import exchange, locking, publishing, storage
 from spatialspark.runtime.exchange import Exchange
+from spatialspark.runtime.inputs import Input, find_files
 
 NOTE = Format("note", 1)
 
@@ -49,23 +50,25 @@ def test_a_table_passes_between_machines_through_the_store(folder, tmp_path, mon
     assert not list((tmp_path / "c").iterdir())
 
 
-def test_publishing_replaces_a_folder_and_survives_a_kill(folder, monkeypatch):
-    def publish(name):
-        with publishing.publishing(folder / "out", "note") as draft:
-            (draft / name).write_text(name)
-            NOTE.write(draft)
+def test_a_shard_that_was_cut_short_is_refused(folder):
+    shared, shard, shape = Exchange.create(folder, one_machine=False), slice(0, 2), (1, 2, 64)
+    (shared.store / "table.0").write_bytes(bytes(128))
+    with pytest.raises(OSError, match=r"table\.0 is cut short"):
+        shared.joined("table", shape, [shard])
+    shared.release()
 
-    def killed(*_):
-        raise KeyboardInterrupt
 
-    publish("old")
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(publishing, "copy_output", killed)
-        publish("new")
-    publishing.recover(folder / "out")
-    assert NOTE.read(folder / "out")["files"] == {"new": 3}
-    assert [path.name for path in folder.iterdir()] == ["out"]
-    assert (storage.download(folder / "out") / "new").read_text() == "new"
+def test_a_run_that_lost_its_lease_neither_publishes_nor_frees_the_new_owner(folder):
+    lock, theirs = folder / ".out.lock", f"{time.time() + 60} another"
+    with (  # noqa: PT012
+        pytest.raises(UserError, match="lost its lock"),
+        publishing.claim(folder / "out", "note") as output,
+        output.replacing() as draft,
+    ):
+        NOTE.write(draft)
+        lock.write_text(theirs)
+    assert list(folder.iterdir()) == [lock]
+    assert lock.read_text() == theirs
 
 
 def test_a_lease_excludes_while_it_is_renewed_and_then_lapses(folder, monkeypatch):
@@ -77,14 +80,18 @@ def test_a_lease_excludes_while_it_is_renewed_and_then_lapses(folder, monkeypatc
             pass
     lock.write_text(str(time.time() - 1))  # as a dead run leaves it
     with locking.exclusive(lock, folder):
-        assert float(lock.read_text()) > time.time()
+        assert float(lock.read_text().split()[0]) > time.time()
     assert not lock.exists()
 
 
 def test_inputs_are_found_and_digested_by_content(folder):
     for name in ("a/1.txt", "a/2.txt", "a/_SUCCESS", "b.md"):
         (folder / name).write_text("same")
-    first, second = storage.find_files([f"{folder}/a", f"{folder}/*/*.txt"])
-    assert storage.digest_files([first]) == storage.digest_files([second])
+    first, second = find_files([f"{folder}/a", f"{folder}/*/*.txt"])
+    before = Input.of_files("", [second])
+    assert Input.of_files("", [first]).digest == before.digest
+    before.check_unchanged()
     second.write_text("else")
-    assert storage.digest_files([first]) != storage.digest_files([second])
+    assert Input.of_files("", [second]).digest != before.digest
+    with pytest.raises(UserError, match="changed"):
+        before.check_unchanged()

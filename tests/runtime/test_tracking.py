@@ -2,10 +2,9 @@ import mlflow
 import pytest
 
 from spatialspark import UserError
-from spatialspark.manifest import Format
+from spatialspark.stages.runner import run_stage
 from tests.servers import BIN, Server, free_port
-
-NOTE = Format("note", 1)
+from tests.stages.steps import note
 
 
 @pytest.fixture(autouse=True)
@@ -19,11 +18,8 @@ def back_to_the_suites_store(tracking_uri, monkeypatch):
 
 def test_an_unreachable_server_is_found_before_the_work(make_job, tmp_path):
     job = make_job(f"mlflow.tracking_uri=http://me:secret@127.0.0.1:{free_port()}")
-    with (
-        pytest.raises(UserError, match=r"Cannot reach MLflow at http://127\.0\.0\.1") as caught,
-        job.stage("note", NOTE, tmp_path / "out", {}, {}),
-    ):
-        pytest.fail("the work began")
+    with pytest.raises(UserError, match=r"Cannot reach MLflow at http://127\.0\.0\.1") as caught:
+        run_stage(job, note(tmp_path / "out", "", lambda _: pytest.fail("the work began")))
     assert "secret" not in str(caught.value)
 
 
@@ -34,17 +30,21 @@ def test_an_outage_loses_neither_the_work_nor_its_record(make_job, tmp_path):
         "--artifacts-destination", tmp_path / "artifacts",
     ) as server:  # fmt: skip
         job = make_job(f"mlflow.tracking_uri={server.url}")
-        with job.stage("note", NOTE, tmp_path / "out", {}, {}) as stage:
+        runs = []
+
+        def during(work):
             server.stop()
-            (stage.folder / "note").write_text("kept")
-            stage.run.log_metrics({"loss": 0.5})
-            stage.run.log_file(stage.folder / "note")
+            work.run.log_metrics({"loss": 0.5})
+            work.run.log_file(work.folder / "note")
+            runs.append(work.run)
+
+        run_stage(job, note(tmp_path / "out", "kept", during))
         assert (tmp_path / "out" / "note").read_text() == "kept"
         with pytest.raises(UserError, match="The outputs are saved"):
             job.tracker.flush()
 
         server.start()
         job.tracker.flush()
-        run = job.tracker.client.get_run(stage.run.id)
+        run = job.tracker.client.get_run(runs[0].id)
         assert (run.info.status, run.data.metrics["loss"]) == ("FINISHED", 0.5)
-        assert [file.path for file in job.tracker.client.list_artifacts(stage.run.id)] == ["note"]
+        assert [file.path for file in job.tracker.client.list_artifacts(runs[0].id)] == ["note"]

@@ -160,6 +160,15 @@ def test_ties_go_to_the_lowest_cell_across_tiles(device):
     assert (found.cells.tolist(), found.runners_up.tolist()) == ([9, 0], [16, 1])
 
 
+def test_a_codebook_written_over_an_earlier_ones_table_is_the_one_searched(device):
+    layout, table = Layout(Grid(8, 8), two_stage=False), np.zeros((1, 1, 64), np.uint16)
+    rows = Rows.of(sparse.csr_array(np.float32([[1]])), binary=True)
+    for cell in (3, 5):
+        table.view(np.float16)[0, 0] = np.arange(64) == layout.places[cell]
+        codebook = Codebook(layout, table, np.ones((1, 64)), cosine=True)
+        assert device.best_cells(codebook, rows, np.ones(1, np.float32)).cells.tolist() == [cell]
+
+
 def test_a_table_past_2_to_the_31_values_is_addressed_rightly(tmp_path):
     words, layout = 140_000, Layout(Grid(128, 128), two_stage=False)
     table = np.memmap(tmp_path / "sparse", np.uint16, "w+", shape=(256, words, 64))

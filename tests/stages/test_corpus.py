@@ -1,9 +1,11 @@
+import json
+
 import pandas as pd
 import pytest
 
 from spatialspark import UserError
 from spatialspark.corpus.files import Corpus
-from spatialspark.stages.corpus import build_corpus
+from tests.stages.steps import build_corpus
 
 TEXT = """= Horse =
 Horses eat grass and grass.
@@ -80,3 +82,44 @@ def test_a_useless_corpus_is_refused_and_leaves_nothing(build, tmp_path, text, s
     with pytest.raises(UserError, match=message):
         build(text, setting)
     assert {file.name for file in tmp_path.iterdir()} <= {"in put.txt", ".out.lock"}
+
+
+def dump(wiki, *pages):
+    return "".join([
+        f"<mediawiki><siteinfo><dbname>{wiki}</dbname></siteinfo>",
+        *(
+            f"<page><title>T</title><id>{number}</id><revision><timestamp>{year}</timestamp>"
+            f"<text>{text}</text></revision></page>"
+            for number, year, text in pages
+        ),
+        "</mediawiki>",
+    ])  # fmt: skip
+
+
+def extracted(wiki, *pages):
+    return "\n".join(
+        json.dumps({"id": n, "revid": year, "url": f"//{wiki}?curid=1", "title": "T", "text": text})
+        for n, year, text in pages
+    )  # fmt: skip
+
+
+@pytest.mark.parametrize("write", [dump, extracted])
+def test_a_page_in_two_dumps_of_one_wiki_counts_once_at_its_latest(build, tmp_path, write):
+    (tmp_path / "a.txt").write_text(write("en", (1, 2027, "edited"), (2, 2020, "same")))
+    (tmp_path / "b.txt").write_text(write("de", (1, 2020, "german")))
+    older = write("en", (1, 2020, "stale"), (2, 2020, "same"), (3, 2020, "only"))
+    corpus = build(older, "corpus.min_words=1")
+    assert snippets(corpus) == ["edited t", "german t", "same t", "only t"]
+    assert corpus.manifest["dropped"] == {"pages that another file holds too": 2}
+
+
+def test_of_a_table_only_the_named_column_is_read(build, tmp_path, make_job):
+    (tmp_path / "a.csv").write_text('id;Ticket Body;text\n7;"my card\nis lost;";other\n')
+    job = make_job("corpus.min_count=1", "corpus.min_words=1", "corpus.text_column=ticket_body")
+    build_corpus(job, [str(tmp_path / "a.csv")], tmp_path / "out")
+    assert set(" ".join(snippets(Corpus.open(tmp_path / "out"))).split()) == {
+        "my",
+        "card",
+        "is",
+        "lost",
+    }

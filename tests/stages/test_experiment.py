@@ -6,10 +6,15 @@ import pytest
 from spatialspark.config import load_settings
 from spatialspark.experiment import figures
 from spatialspark.relations.synthetic import write_scenes
-from spatialspark.stages.experiment import run_experiment
+from spatialspark.stages.experiment import Experiment
+from spatialspark.stages.runner import run_stage
 
 
-def test_an_interrupted_experiment_goes_on_and_is_logged(make_job, tmp_path, monkeypatch, capsys):
+def run_experiment(job):
+    return [run_stage(job, stage) for stage in Experiment.of(job.settings).stages()][-1].output
+
+
+def test_an_interrupted_experiment_goes_on_and_is_logged(make_job, tmp_path, monkeypatch, caplog):
     write_scenes(tmp_path / "scenes.csv", 500, seed=0)
     (tmp_path / "words.txt").write_text("Horse\n")
     job = make_job(
@@ -31,12 +36,12 @@ def test_an_interrupted_experiment_goes_on_and_is_logged(make_job, tmp_path, mon
         patch.setattr(figures, "draw_variants", interrupt)
         with pytest.raises(KeyboardInterrupt):
             run_experiment(job)
-    assert "16 of 16 folds to train" in capsys.readouterr().err
+    assert "16 of 16 folds to train" in caplog.text
     missing, cut, *_ = sorted(tmp_path.glob(".experiment*/*/*.json"))
     missing.unlink()
     cut.write_text(cut.read_text()[:20])
     out = run_experiment(job)
-    assert "2 of 16 folds to train" in capsys.readouterr().err
+    assert "2 of 16 folds to train" in caplog.text
 
     scores = pd.read_csv(out / "folds.csv").groupby(["set", "variant"]).mean()
     assert scores["r2"]["implicit", "REG 1H"] > 0.6 > -0.7 > scores["r2"]["implicit", "REG ctrl"]

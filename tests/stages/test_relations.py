@@ -7,7 +7,7 @@ import pytest
 from spatialspark.errors import UserError
 from spatialspark.relations import store
 from spatialspark.relations.synthetic import write_scenes
-from spatialspark.stages.relations import build_relations
+from tests.stages.steps import build_relations
 
 
 @pytest.fixture
@@ -66,3 +66,13 @@ def test_visual_genome_without_its_sizes_is_refused(make_job, tmp_path):
     (tmp_path / "relationships.json").write_text("[]")
     with pytest.raises(UserError, match=r"Put image_data\.json beside it"):
         build_relations(make_job(), [str(tmp_path / "relationships.json")], tmp_path / "out")
+
+
+@pytest.mark.parametrize(("keep", "rows"), [(False, 150), (True, 210)])
+def test_a_row_that_two_files_hold_counts_once(make_job, table, tmp_path, keep, rows):
+    table[:60].to_parquet(tmp_path / "in" / "again.parquet")
+    job = make_job(f"relations.keep_duplicates={keep}")
+    outcome = build_relations(job, [str(tmp_path / "in")], tmp_path / "out")
+    saved = store.read_parts(store.parts(tmp_path / "out"))
+    assert len(saved) == outcome.metrics["rows"] == rows
+    assert saved["held_out"].sum() == outcome.metrics["held_out"]

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -14,11 +15,10 @@ from spatialspark.runtime.spark import Cluster
 from spatialspark.semantic_map.counts import read_counts
 from spatialspark.som.neighbourhood import Neighbourhood
 from spatialspark.stages.checkpoints import Checkpoints
-from spatialspark.stages.corpus import build_corpus
-from spatialspark.stages.train_map import train_map
 from tests.conftest import find_runs
 from tests.servers import BIN, Server
 from tests.som import twins
+from tests.stages.steps import build_corpus, train_map
 from tests.stages.texts import SMALL_MAP, map_bytes, write_articles
 
 BLOG = ("map.metric=euclidean", "map.idf=0", "map.schedule=shrink", "map.search=exact")
@@ -92,7 +92,7 @@ def test_a_word_seen_once_gets_the_cells_around_its_snippet(train, trained, norm
 
 
 def test_a_failed_run_goes_on_from_its_last_sound_checkpoint(
-    train, trained, tmp_path, monkeypatch, capsys
+    train, trained, tmp_path, monkeypatch, caplog
 ):
     save = Checkpoints.save
 
@@ -104,13 +104,13 @@ def test_a_failed_run_goes_on_from_its_last_sound_checkpoint(
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):  # noqa: PT012
         patch.setattr(Checkpoints, "save", save_then_fail)
         train(out=tmp_path / "map")
-    newest = max((tmp_path / ".map.checkpoints").iterdir())
+    newest = max(tmp_path.glob(".map.checkpoints/*/*.npz"))
     data = bytearray(newest.read_bytes())
     data[1000] ^= 1
     newest.write_bytes(data)
 
     assert map_bytes(train(out=tmp_path / "map")) == map_bytes(trained)
-    assert "going on after epoch 3" in capsys.readouterr().err
+    assert "going on after epoch 3" in caplog.text
     assert {file.name for file in tmp_path.iterdir()} == {"map", ".map.lock"}
 
 
@@ -166,6 +166,17 @@ def test_a_pooled_map_neither_replaces_a_trained_one_nor_starts_one(train, train
     pooled.save(tmp_path / "pooled")
     with pytest.raises(UserError, match="no counts to start from"):
         train(f"map.start_from={tmp_path / 'pooled'}")
+
+
+def test_new_contents_of_start_from_make_the_map_again(make_job, corpus, train, trained, tmp_path):
+    def action():
+        job = make_job(*SMALL_MAP, f"map.start_from={tmp_path / 'start'}")
+        return train_map(job, corpus.folder, tmp_path / "map").action
+
+    shutil.copytree(trained, tmp_path / "start")
+    assert [action(), action()] == ["build", "skip"]
+    train("seed=1", out=tmp_path / "start")
+    assert action() == "build"
 
 
 def test_the_gpu_that_spark_assigns_is_used_or_missed(corpus, tmp_path, gpu_settings):

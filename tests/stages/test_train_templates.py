@@ -15,9 +15,8 @@ from spatialspark.relations.synthetic import write_scenes
 from spatialspark.runtime import horovod
 from spatialspark.semantic_map.files import SEMANTIC_MAP
 from spatialspark.som.grid import Grid
-from spatialspark.stages.relations import build_relations
-from spatialspark.stages.train_templates import score, train_templates
-from spatialspark.templates import embeddings
+from spatialspark.templates import embeddings, metrics
+from tests.stages.steps import build_relations, train_templates
 
 RANKS = 2 if horovod.available() else 1
 QUICK = "templates.learning_rate=0.002", "templates.epochs=12"
@@ -37,6 +36,10 @@ def reg(make_job, relations):
     job = make_job(*QUICK, "templates.model=reg", f"templates.workers={RANKS}")
     train_templates(job, relations, relations.with_name("reg"))
     return job, relations.with_name("reg")
+
+
+def score(model, relations):
+    return metrics.evaluate(model, store.held_out(store.parts(relations)))
 
 
 def manifest(folder):
@@ -81,7 +84,7 @@ print(mlflow.pyfunc.load_model("{mlflow.artifacts.download_artifacts(uri)}").pre
 
 
 def test_pix_with_word_vectors_answers_for_a_word_it_never_saw(
-    make_job, relations, tmp_path, capsys
+    make_job, relations, tmp_path, caplog
 ):
     rows = store.read_parts(store.parts(relations))
     words = sorted({*rows["subject"], *rows["relation"], *rows["object"]} - {"kite"})
@@ -91,7 +94,7 @@ def test_pix_with_word_vectors_answers_for_a_word_it_never_saw(
     (tmp_path / "vectors.txt").write_text("\n".join(lines))
     embedding = "templates.embedding=glove", f"templates.vectors={tmp_path / 'vectors.txt'}"
     train_templates(make_job(*QUICK, *embedding), relations, tmp_path / "pix", "pix")
-    assert "such as 'kite'. They are left out" in capsys.readouterr().err
+    assert "such as 'kite'. They are left out" in caplog.text
 
     (tmp_path / "vectors.txt").unlink()
     model = SpatialTemplates.load(tmp_path / "pix")

@@ -1,0 +1,53 @@
+"""How promotion scores models: each on the same data, as a user would ask it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from spatialspark.config import Settings
+from spatialspark.errors import UserError
+from spatialspark.manifest import digest
+from spatialspark.relations import store
+from spatialspark.runtime.inputs import find_files
+from spatialspark.semantic_map import ratings
+from spatialspark.semantic_map.model import SemanticMap
+from spatialspark.templates import metrics
+from spatialspark.templates.model import SpatialTemplates
+
+
+@dataclass(frozen=True)
+class Judge:
+    metric: str
+    data: str  # Scores are comparable where this digest is the same.
+    score: Callable[[Path], float | None]  # higher is better; None if it cannot be scored
+
+
+def for_maps(settings: Settings) -> Judge:
+    """Score by agreement with people's ratings, which no map trains on."""
+    metric = settings.registry.map_metric
+    sets = ratings.read_sets(find_files(settings.map.ratings))
+    if metric != "similarity" and metric not in sets:
+        raise UserError(f"registry.map_metric must be one of similarity, {', '.join(sets)}.")
+    chosen = list(sets.values()) if metric == "similarity" else [sets[metric]]
+
+    def score(folder: Path) -> float | None:
+        words = SemanticMap.load(folder)
+        # Every pair counts, or a map could win by not knowing the hard words.
+        found = [ratings.agreement(words, pairs, skip_unknown=False).spearman for pairs in chosen]
+        return None if found == [None] * len(found) else fmean(value or 0 for value in found)
+
+    return Judge(metric, digest(sorted(map(sorted, chosen))), score)
+
+
+def for_templates(settings: Settings, model: str, relations: Path) -> Judge:
+    """Score on the images that are held out from every model. None is told an object's side."""
+    # PIX draws no box, so it has no other metric.
+    metric = "px_acc" if model == "pix" else settings.registry.templates_metric
+
+    def score(folder: Path) -> float | None:
+        rows = store.held_out(store.parts(relations))
+        return metrics.evaluate(SpatialTemplates.load(folder), rows, tell_side=False).get(metric)
+
+    rows = store.RELATIONS.read(relations, used=())["checksums"]
+    return Judge(metric, digest([metric, rows]), score)
