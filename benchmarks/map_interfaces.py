@@ -1,4 +1,4 @@
-"""Fingerprinting short texts through each interface, on one core, start-up aside.
+"""Fingerprinting short texts through each interface, on one core.
 
 The texts are the lines of TEXTS, repeated up to COUNT. Nothing caches a text's answer.
 
@@ -77,7 +77,7 @@ def main(uri: str, texts: list[str], scratch: Path, only: list[str]) -> None:
 
         return work
 
-    report("Python", lambda own: [words.embed(text) for text in own])
+    report("Python", words.encode)
     report("Command", by_command)
     report("scikit-learn", SemanticMapVectorizer(words).fit().transform)
     report("MLflow model", mlflow.pyfunc.load_model(uri).predict)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,8 @@ _WORD = regex.compile(
         [[\p{L}\p{N}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}]]*""",
     regex.VERBOSE | regex.VERSION1,
 )
+LONG_TEXT = 2**18  # characters, which are tokenised at a time
+_BREAK = regex.compile(r"[\s,.;。、]|\Z")
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200c\u200d\u2060"))  # soft hyphen and joiners
 _ASCII_WORDS = bytes(
     byte if byte > 127 else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
@@ -32,6 +35,17 @@ def tokenise(text: str) -> list[str]:
     """Return the words of `text`: runs of letters, marks and digits, in lower-case NFKC."""
     normal = unicodedata.normalize("NFKC", text.translate(_INVISIBLE))
     return [word.lower() for word in _WORD.findall(normal)]
+
+
+def word_counts(text: str) -> Counter[str]:
+    """Count the words of `tokenise`, in memory that does not grow with the text."""
+    counts: Counter[str] = Counter()
+    start = 0
+    while start < len(text):
+        stop = _BREAK.search(text, min(start + LONG_TEXT, len(text))).end()
+        counts.update(tokenise(text[start:stop]))
+        start = stop
+    return counts
 
 
 def count_words(texts: Sequence[str] | pa.Array) -> tuple[csr_array, pa.Array]:

@@ -12,7 +12,7 @@ FOR_ALL = {"errors", "manifest", "console", "figures", "sources", "streams", "ta
 MODELS = {"text", "som", "semantic_map", "corpus", "relations", "templates", "experiment"}
 OURS = {
     **dict.fromkeys([*FOR_ALL, "text", "som", "runtime"], frozenset()),
-    "semantic_map": {"text", "som.grid"},
+    "semantic_map": {"text", "som.grid", "som.simd", "som.threshold"},
     "corpus": {"text"},
     "relations": set(),
     "templates": {"semantic_map", "som.grid", "relations"},
@@ -25,13 +25,13 @@ OURS = {
 # A model is loaded from, or saved to, wherever a URI points.
 TO_RUNTIME = {"sources", "semantic_map.saving"}
 ONLY_IN = {
-    "pyspark": {"runtime", "integrations.spark_ml"},
+    "pyspark": {"runtime", "integrations.spark_ml", "integrations.spark_ml_files"},
     "mlflow": {"runtime", "integrations"},
     "tensorflow": {"templates.steps", "templates.training", "runtime"},
     "horovod": {"runtime.horovod"},
     "petastorm": {"runtime.petastorm"},
     "cupy": {"som.gpu"},
-    "numba": {"som"},
+    "numba": {"som", "semantic_map.kernel"},
     "rasa": {"integrations.rasa"},
     "pydantic": {"config"},
 }

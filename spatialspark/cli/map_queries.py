@@ -1,9 +1,11 @@
 """Commands that ask a semantic map, or convert one. None of them starts Spark."""
 
 import json
+import sys
 from collections.abc import Iterator
+from itertools import batched, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -17,39 +19,49 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+TEXTS_AT_ONCE = 2**13
+
 Map = Annotated[
     str, typer.Argument(metavar="MAP", help="A map's folder, Rasa JSON file or MLflow model URI.")
 ]
 _QUERY = 'A word, a text, or an expression with &, | and -, such as "apple - fruit".'
 Query = Annotated[str, typer.Argument(metavar="QUERY", help=_QUERY)]
 Count = Annotated[int, typer.Option("--count", "-n", metavar="N", min=1, help="How many to show.")]
+Pooling = Annotated[
+    Literal["weighted", "merge"], typer.Option(help="How a text's words make its fingerprint.")
+]
 Target = Annotated[
     str, typer.Option(metavar="PATH", help="A folder to write, or a *.json file for Rasa's format.")
 ]
 
 
 @app.command()
-def similar(source: Map, query: Query, count: Count = 10) -> None:
+def similar(source: Map, query: Query, count: Count = 10, pooling: Pooling = "weighted") -> None:
     """Show the words nearest to a word, text or expression."""
     words = _load(source)
-    for word, cosine in words.most_similar(_ask(words, query), count):
+    for word, cosine in words.most_similar(_ask(words, query, pooling), count):
         print(f"{cosine:.3f}  {word}")
 
 
 @app.command()
-def senses(source: Map, query: Query, count: Count = 8) -> None:
+def senses(source: Map, query: Query, count: Count = 8, pooling: Pooling = "weighted") -> None:
     """Show the regions of a word's fingerprint, with their typical words."""
     words = _load(source)
-    _print_regions(words.senses(_ask(words, query), count))
+    _print_regions(words.senses(_ask(words, query, pooling), count))
 
 
 @app.command()
 def why(
-    source: Map, first: Query, second: Query, count: Count = 8, picture: Picture = None
+    source: Map,
+    first: Query,
+    second: Query,
+    count: Count = 8,
+    picture: Picture = None,
+    pooling: Pooling = "weighted",
 ) -> None:
     """Show how alike two words or texts are, and the regions that they share."""
     words = _load(source)
-    asked = _ask(words, first), _ask(words, second)
+    asked = _ask(words, first, pooling), _ask(words, second, pooling)
     one, other = (words[query] if isinstance(query, str) else query for query in asked)
     print(
         f"overlap {one.overlap(other)}, Jaccard {one.jaccard(other):.3f}, "
@@ -71,6 +83,10 @@ def fingerprint(
         typer.Option(metavar="FILE", help="Take each line of a file as a text instead."),
     ] = None,
     picture: Picture = None,
+    pooling: Pooling = "weighted",
+    coverage: Annotated[
+        bool, typer.Option("--coverage", help="Add the share of its words that the map holds.")
+    ] = False,
 ) -> None:
     """Print each fingerprint's cells, as a line of JSON."""
     from spatialspark.semantic_map.expressions import evaluate
@@ -78,9 +94,14 @@ def fingerprint(
     if (queries or picture) if texts else not queries:
         raise UserError("Give words, texts or expressions, or --texts alone.")
     words = _load(source)
-    found = {query: evaluate(words, query) for query in queries or ()}
-    for own in map(words.embed, _lines(texts)) if texts else map(found.__getitem__, queries or ()):
-        print(json.dumps(own.cells.tolist(), separators=(",", ":")))
+    if texts:
+        _print_fingerprints(words, texts, pooling, coverage)
+        return
+    found = {query: evaluate(words, query, pooling) for query in queries or ()}
+    for own in map(found.__getitem__, queries or ()):
+        cells = own.cells.tolist()
+        line = {"cells": cells, "coverage": round(own.coverage or 1.0, 3)} if coverage else cells
+        print(json.dumps(line, separators=(",", ":")))
     if picture:
         from spatialspark.semantic_map.pictures import draw_fingerprints
 
@@ -105,8 +126,14 @@ def filter_texts(
     words = _load(source)
     others = _lines(unlike) if unlike else ()
     wanted = words.filter(filter(str.strip, _lines(like)), filter(str.strip, others))
-    scored = ((wanted.cosine(words.embed(text)), text) for text in _lines(texts) if text.strip())
-    for cosine, text in nlargest(count, scored, key=lambda pair: pair[0]):
+
+    def scored() -> Iterator[tuple[float, str]]:
+        for batch in batched(filter(str.strip, _lines(texts)), TEXTS_AT_ONCE, strict=False):
+            rows = words.encode(batch)
+            norms = (rows.sum(axis=1) * len(wanted)).clip(1) ** 0.5
+            yield from zip(rows[:, wanted.cells].sum(axis=1) / norms, batch, strict=True)
+
+    for cosine, text in nlargest(count, scored(), key=lambda pair: pair[0]):
         print(f"{cosine:.3f}  {text}")
 
 
@@ -172,12 +199,45 @@ def _load(source: str) -> SemanticMap:
     return SemanticMap.load(source)
 
 
-def _ask(words: SemanticMap, query: str) -> str | Fingerprint:
+def _ask(words: SemanticMap, query: str, pooling: Pooling) -> str | Fingerprint:
     """Keep a plain word as a word, so that the answer leaves it out."""
     from spatialspark.semantic_map.expressions import evaluate
 
-    found = evaluate(words, query)
+    found = evaluate(words, query, pooling)
+    if not len(found):
+        print(f"{query!r} leaves no cells.", file=sys.stderr)
+    elif found.coverage and found.coverage < 1:
+        print(
+            f"The map holds {found.coverage:.0%} of the words of {query[:80]!r}.", file=sys.stderr
+        )
     return query if query in words else found
+
+
+def _print_fingerprints(words: SemanticMap, file: Path, pooling: Pooling, coverage: bool) -> None:
+    import numpy as np
+
+    from spatialspark.semantic_map.bags import Bags
+    from spatialspark.semantic_map.encoder import Encoder
+
+    # Each cell's digits and comma, padded with NULs, so that a batch is formatted in one gather.
+    digits = np.array([f"{cell}," for cell in range(words.grid.size)], "S8").view(np.uint64)
+    encoder, total, empty = Encoder(words, pooling), 0, 0
+    for batch in batched(_lines(file), TEXTS_AT_ONCE, strict=False):
+        bags = Bags.of(batch)
+        rows, shares = encoder.encode(bags), bags.coverage(words.rows)
+        padded, lines = digits.take(rows.indices).tobytes(), []
+        for (start, stop), share in zip(
+            pairwise(rows.indptr.tolist()), shares.tolist(), strict=True
+        ):
+            cells = b"[%b]" % padded[8 * start : 8 * stop].translate(None, b"\0")[:-1]
+            lines.append(b'{"cells":%b,"coverage":%.3f}' % (cells, share) if coverage else cells)
+        sys.stdout.buffer.write(b"\n".join(lines) + b"\n")
+        total, empty = total + len(batch), empty + int((shares == 0).sum())
+    if empty:
+        print(
+            f"{empty:,} of {total:,} texts have no word of the map, and so no cells.",
+            file=sys.stderr,
+        )
 
 
 def _print_regions(regions: list[Region]) -> None:

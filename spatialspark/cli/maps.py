@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from spatialspark.cli.map_queries import Map
 from spatialspark.cli.options import (
     Config,
     Json,
@@ -52,3 +53,22 @@ def train_map(
         from spatialspark.stages.train_map import declare
 
         run_stages(settings, [declare(settings, corpus, out)], report)
+
+
+@app.command()
+def extend_map(
+    source: Map,
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="INPUT", help="Your texts, in any form that `corpus` reads."),
+    ],
+    out: Out,
+    config: Config = None,
+    overrides: Overrides = None,
+) -> None:
+    """Add a collection's own words, such as names and jargon, to a map."""
+    with reporting():
+        settings = read_settings(config, overrides)
+        from spatialspark.stages.extend_map import extend_map
+
+        extend_map(settings.corpus, source, inputs, out)

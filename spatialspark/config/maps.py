@@ -26,6 +26,7 @@ class MapSettings(Recipe):
     smoothing: float = 0.4
     ratings: OneOrMore[str] = ()
     start_from: str | None = None
+    vectors: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

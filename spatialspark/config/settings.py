@@ -46,7 +46,7 @@ class Settings(Section):
         """Return the named parts as plain data, less the input paths, which digests stand for."""
         exclude = {
             "corpus": {"inputs", "vocabulary"},
-            "map": {"ratings", "start_from"},
+            "map": {"ratings", "start_from", "vectors"},
             "relations": {"inputs"},
         }
         return self.model_dump(mode="json", include=set(names), exclude=exclude)

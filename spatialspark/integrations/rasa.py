@@ -1,5 +1,6 @@
 """A semantic map as a featurizer for Rasa 3.6."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from sklearn.preprocessing import normalize
 from spatialspark.errors import UserError
 from spatialspark.semantic_map import features
 from spatialspark.semantic_map.files import SEMANTIC_MAP
+from spatialspark.semantic_map.fingerprint import check_pooling
 from spatialspark.semantic_map.model import SemanticMap
 
 
@@ -50,7 +52,7 @@ class SemanticMapFeaturizer(SparseFeaturizer, GraphComponent):
         if unknown := config.keys() - cls.get_default_config().keys():
             raise InvalidConfigException(f"{cls.__name__} has no option {min(unknown)}.")
         try:
-            features.check_pooling(config["pooling"])
+            check_pooling(config["pooling"], features.SENTENCE_POOLINGS)
         except UserError as error:
             raise InvalidConfigException(str(error)) from None
 
@@ -85,7 +87,8 @@ class SemanticMapFeaturizer(SparseFeaturizer, GraphComponent):
         return featurizer
 
     def train(self, training_data: TrainingData) -> Resource:
-        self._words = _configured_map(self._config)
+        # Reading counts needs Arrow, which Rasa lacks, and these features make no use of them.
+        self._words = replace(_configured_map(self._config), counts=None)
         with self._storage.write_to(self._resource) as folder:
             SEMANTIC_MAP.write(folder, **self._words.write(folder))
         return self._resource

@@ -1,8 +1,6 @@
 """Semantic maps as the stages of a Spark ML `Pipeline`."""
 
-import os
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -14,35 +12,35 @@ from pyspark.ml import Estimator, Model
 from pyspark.ml.linalg import VectorUDT
 from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.ml.param.shared import HasInputCol, HasOutputCol
-from pyspark.ml.util import (
-    DefaultParamsReadable,
-    DefaultParamsReader,
-    DefaultParamsWritable,
-    DefaultParamsWriter,
-)
-from pyspark.sql import DataFrame
-from pyspark.sql.functions import arrow_udf
+from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
+from pyspark.sql import DataFrame, functions
 from pyspark.sql.types import StringType
 
 from spatialspark.corpus.files import write_table
 from spatialspark.errors import UserError
+from spatialspark.integrations.spark_ml_files import Reader, Writer
 from spatialspark.runtime import publishing, storage
-from spatialspark.semantic_map.features import check_pooling, text_features
-from spatialspark.semantic_map.files import Lists
+from spatialspark.semantic_map.bags import Bags
+from spatialspark.semantic_map.encoder import MAX_WORDS, Collection, Encoder
+from spatialspark.semantic_map.fingerprint import check_pooling
 from spatialspark.semantic_map.model import SemanticMap
-from spatialspark.som.grid import Grid
 
-FORMAT = 1
+COLUMNAR_UDF_INPUT = "spark.sql.execution.arrow.pythonUDF.columnarInput.enabled"
+
+
+def _param(name: str, doc: str, converter: Any = TypeConverters.toString) -> Param[Any]:
+    return Param(Params._dummy(), name, doc, converter)
 
 
 class _Columns(HasInputCol, HasOutputCol, DefaultParamsReadable, DefaultParamsWritable):
-    pooling: Param[Any] = Param(
-        Params._dummy(), "pooling", "merge, sum or mean", TypeConverters.toString
-    )
+    pooling = _param("pooling", "weighted, merge, sum or mean")
+    exactWords = _param("exactWords", "add a column for each word", TypeConverters.toBoolean)
+    coverageCol = _param("coverageCol", "a column for the share of words that the map holds")
 
     def __init__(self) -> None:
         super().__init__()
-        self._setDefault(inputCol="text", outputCol="fingerprint", pooling="merge")
+        self._setDefault(inputCol="text", outputCol="fingerprint", coverageCol="")
+        self._setDefault(pooling="weighted", exactWords=False)
 
     def _check(self, dataset: DataFrame) -> None:
         check_pooling(self.getOrDefault(self.pooling))
@@ -52,33 +50,39 @@ class _Columns(HasInputCol, HasOutputCol, DefaultParamsReadable, DefaultParamsWr
 
 
 class SemanticMapEstimator(Estimator, _Columns):
-    """Trains a map on a column of texts, by the `corpus` and `train-map` stages."""
+    """Adapts the weights of a `semanticMap` to a column of texts.
 
-    settings: Param[list[str]] = Param(
-        Params._dummy(), "settings", "each as key=value", TypeConverters.toListString
-    )
-    scratch: Param[str] = Param(
-        Params._dummy(), "scratch", "a folder that every machine reaches", TypeConverters.toString
-    )
+    Without one, it first trains a map on them, by the `corpus` and `train-map` stages.
+    """
+
+    semanticMap = _param("semanticMap", "where to load a map from")
+    settings = _param("settings", "each as key=value", TypeConverters.toListString)
+    scratch = _param("scratch", "a folder that every machine reaches")
 
     @keyword_only
     def __init__(
-        self, *, inputCol: str = "text", outputCol: str = "fingerprint", pooling: str = "merge",
+        self, *, inputCol: str = "text", outputCol: str = "fingerprint", coverageCol: str = "",
+        pooling: str = "weighted", exactWords: bool = False, semanticMap: str | None = None,
         settings: list[str] | None = None, scratch: str | None = None,
     ) -> None:  # fmt: skip
         super().__init__()
-        self._setDefault(settings=[], scratch="")
+        self._setDefault(semanticMap="", settings=[], scratch="")
         given = vars(self)["_input_kwargs"]
         self._set(**{key: value for key, value in given.items() if value is not None})
 
     def _fit(self, dataset: DataFrame) -> SemanticMapModel:
+        self._check(dataset)
+        texts = dataset.select(self.getInputCol()).toDF("text").dropna()
+        words = self.getOrDefault(self.semanticMap) or self._train(texts)
+        return self._copyValues(SemanticMapModel(words, _collection(texts)))
+
+    def _train(self, texts: DataFrame) -> SemanticMap:
         # Executors import this module, and need no MLflow.
         from spatialspark.config import load_settings
         from spatialspark.stages import corpus, train_map
         from spatialspark.stages.job import Job
         from spatialspark.stages.runner import run_stage
 
-        self._check(dataset)
         settings = load_settings(None, self.getOrDefault(self.settings), ["corpus.min_words=1"])
         scratch = self.getOrDefault(self.scratch)
         with Job(settings) as job:
@@ -86,82 +90,77 @@ class SemanticMapEstimator(Estimator, _Columns):
                 raise UserError("On a cluster, set scratch to a folder that every machine reaches.")
             parent = storage.locate(scratch or storage.temporary_folder())
             with publishing.temporary(parent / "fit") as folder:
-                texts = dataset.select(self.getInputCol()).toDF("text").dropna()
                 written = texts.mapInArrow(partial(_write_texts, folder / "texts"), "file string")
                 if not (files := sorted(row.file for row in written.collect())):
                     raise UserError(f"{self.getInputCol()} holds no text to train on.")
                 run_stage(job, corpus.declare(settings, files, folder / "corpus"))
                 run_stage(job, train_map.declare(settings, folder / "corpus", folder / "map"))
-                words = SemanticMap.load(folder / "map")
-        return self._copyValues(SemanticMapModel(words))
+                return SemanticMap.load(folder / "map")
 
 
 class SemanticMapModel(Model, _Columns):
     """Adds each text's fingerprint as a sparse vector. `words` is a map, or where to load one."""
 
-    def __init__(self, words: SemanticMap | str | Path, **columns: str) -> None:
+    def __init__(
+        self, words: SemanticMap | str | Path, collection: Collection | None = None, **params: Any
+    ) -> None:
         super().__init__()
         self.words = words if isinstance(words, SemanticMap) else SemanticMap.load(words)
-        self._set(**columns)
+        self.collection = collection
+        self._set(**params)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         self._check(dataset)
-        shared, pooling = self._shared, self.getOrDefault(self.pooling)
+        pooling, exact = self.getOrDefault(self.pooling), self.getOrDefault(self.exactWords)
+        if exact and not self.collection:
+            raise UserError("exactWords needs texts to fit on. Use SemanticMapEstimator.")
+        shared, collection = self._shared, self.collection
 
-        def fingerprint(texts: pa.Array) -> pa.Array:
-            return _vectors(text_features(shared.value, texts.fill_null("").to_pylist(), pooling))
+        def fingerprint(batches: Iterator[pa.Array]) -> Iterator[pa.Array]:
+            encoder = Encoder(shared.value[0], pooling, shared.value[1], exact)
+            return (_vectors(encoder.encode(Bags.of(texts))) for texts in batches)
 
-        udf = arrow_udf(fingerprint, VectorUDT())  # type: ignore[call-overload]
-        column = udf(self.getInputCol())
-        size = {"ml_attr": {"num_attrs": self.words.grid.size}}  # saves later stages a pass
-        return dataset.withColumn(self.getOutputCol(), column.alias("cells", metadata=size))
+        def coverage(texts: pa.Array) -> pa.Array:
+            return pa.array(shared.value[0].coverage(texts))
+
+        # Since 4.2, Spark cannot return a vector from an Arrow UDF that it feeds with columns.
+        dataset.sparkSession.conf.set(COLUMNAR_UDF_INPUT, False)
+        texts = self.getInputCol()
+        if name := self.getOrDefault(self.coverageCol):
+            known = functions.arrow_udf(coverage, "double")  # type: ignore[call-overload]
+            dataset = dataset.withColumn(name, known(texts))
+        column = functions.arrow_udf(fingerprint, VectorUDT())(texts)  # type: ignore[call-overload]
+        size = self.words.grid.size + (len(collection.holders) if collection and exact else 0)
+        metadata = {"ml_attr": {"num_attrs": size}}  # It saves later stages a pass.
+        return dataset.withColumn(self.getOutputCol(), column.alias("cells", metadata=metadata))
 
     @cached_property
     def _shared(self) -> Broadcast:
-        return SparkContext.getOrCreate().broadcast(self.words)
+        return SparkContext.getOrCreate().broadcast((self.words, self.collection))
 
-    def write(self) -> _Writer:
-        return _Writer(self)
+    def write(self) -> Writer:
+        return Writer(self)
 
     @classmethod
-    def read(cls) -> _Reader:
-        return _Reader(cls)
+    def read(cls) -> Reader:
+        return Reader(cls)
 
 
-class _Writer(DefaultParamsWriter):
-    """Writes through Spark, so that a model saves wherever the rest of its pipeline does."""
+def _collection(texts: DataFrame) -> Collection:
+    """Give what `Collection.of` would for all the texts together."""
 
-    def saveImpl(self, path: str) -> None:
-        words = self.instance.words  # type: ignore[attr-defined]
-        facts = {
-            "format": FORMAT,
-            "grid": asdict(words.grid),
-            "lineage": words.lineage,
-            "active_cells": words.active_cells,
-        }
-        self.saveMetadata(self.instance, path, self.sparkSession, {"semanticMap": facts})
-        offsets, items = words.cells_by_word
-        cells = pa.ListArray.from_arrays(offsets.astype(np.int32), items.astype(np.int32))
-        table = pa.table({"row": np.arange(len(words)), "word": words.words, "cells": cells})
-        self.sparkSession.createDataFrame(table).write.parquet(os.path.join(path, "data"))
+    def count(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for bags in (Bags.of(batch["text"]) for batch in batches):
+            # No word is empty, so that row can count the texts.
+            holders = np.append(bags.holders(), bags.counts.shape[0])
+            yield pa.record_batch({"word": [*bags.words, ""], "holders": holders})
 
-
-class _Reader(DefaultParamsReader):
-    def load(self, path: str) -> SemanticMapModel:
-        metadata = self.loadMetadata(path, self.sparkSession)
-        facts = metadata["semanticMap"]
-        if facts["format"] > FORMAT:
-            raise UserError(f"{path} is in a newer format. Upgrade spatialspark.")
-        table = self.sparkSession.read.parquet(os.path.join(path, "data")).toArrow().sort_by("row")
-        lists, grid = table["cells"].combine_chunks(), Grid(**facts["grid"])
-        matrix = Lists(lists.offsets.to_numpy(), lists.flatten().to_numpy()).matrix(grid.size)
-        words = table["word"].to_pylist()
-        model = SemanticMapModel(
-            SemanticMap.from_matrix(words, matrix, grid, facts["lineage"], facts["active_cells"])
-        )
-        model._resetUid(metadata["uid"])
-        self.getAndSetParams(model, metadata)
-        return model
+    summed = texts.mapInArrow(count, "word string, holders long").groupBy("word").sum("holders")
+    rows = (
+        summed.toDF("word", "holders").sort(functions.desc("holders"), "word").limit(MAX_WORDS + 1)
+    )
+    holders = dict(zip(*rows.toArrow().to_pydict().values(), strict=True))
+    return Collection(holders.pop("", 0), holders)
 
 
 def _write_texts(folder: Path, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

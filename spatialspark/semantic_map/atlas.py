@@ -26,8 +26,9 @@ REGIONS, DIMENSIONS = 72, 32
 def render(words: SemanticMap, most: int = ATLAS_WORDS) -> str:
     """Return the page. Users' words travel inside its base64 data, never as markup."""
     grid, offsets = words.grid, words.cells_by_word.offsets[: most + 1]
-    shown = Lists(offsets, words.cells_by_word.items[: offsets[-1]])
-    naming = shown.matrix(grid.size)[:NAMING_WORDS]
+    shown = Lists(offsets, words.cells_by_word.items[: offsets[-1]]).matrix(grid.size)
+    shown.sort_indices()
+    naming = shown[:NAMING_WORDS]
     plane = replace(grid, torus=False)  # a region must be in one piece on the page
     vectors = _cell_vectors(naming, plane)
     labels = _divide(vectors, plane)
@@ -43,7 +44,7 @@ def render(words: SemanticMap, most: int = ATLAS_WORDS) -> str:
         "regions": _describe(labels, vectors, naming, words.words, plane),
     }
     # The gaps between a word's cells are mostly small, so their bytes pack well apart.
-    gaps = np.diff(shown.items, prepend=np.uint16(0)).astype("<u2").view(np.uint8)
+    gaps = np.diff(shown.indices, prepend=0).astype("<u2").view(np.uint8)
     parts = {
         "FACTS": _packed(json.dumps(facts).encode()),
         "CELLS": _packed(gaps.reshape(-1, 2).T.tobytes()),

@@ -1,4 +1,4 @@
-"""The counts that a map was extracted from, kept beside it for retraining to start from."""
+"""The counts that a map was extracted from, which grade its cells and start a retraining."""
 
 import io
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy.sparse import csr_array
 
-STATISTICS = "statistics.npz"
+from spatialspark.semantic_map.files import STATISTICS
 
 
 def write_counts(folder: Path, first_word: int, counts: csr_array) -> None:
@@ -27,10 +27,21 @@ def write_counts(folder: Path, first_word: int, counts: csr_array) -> None:
 def read_counts(folder: Path, cells: int) -> Iterator[tuple[slice, csr_array]]:
     """Yield each run of words, with its counts by cell."""
     for file in sorted((folder / "counts").iterdir()):
-        places, values = (column.combine_chunks() for column in pq.read_table(file).columns)
-        arrays = np.array(values.flatten(), np.float32), np.array(places.flatten(), np.int32)
-        counts = csr_array((*arrays, np.array(places.offsets)), (len(places), cells))
-        yield slice(int(file.stem), int(file.stem) + len(places)), counts
+        counts = parse_counts(file.read_bytes(), cells)
+        yield slice(int(file.stem), int(file.stem) + counts.shape[0]), counts
+
+
+def parse_counts(content: bytes | np.ndarray, cells: int) -> csr_array:
+    table = pq.ParquetFile(pa.BufferReader(pa.py_buffer(content))).read()
+    places, values = (column.combine_chunks() for column in table.columns)
+    arrays = np.array(values.flatten(), np.float32), np.array(places.flatten(), np.int32)
+    return csr_array((*arrays, np.array(places.offsets)), (len(places), cells))
+
+
+def strengths(active: csr_array, counts: csr_array) -> csr_array:
+    """Value each of some words' active cells by the word's count in it."""
+    active = active.astype(np.float32)
+    return active + active * counts
 
 
 def write_statistics(folder: Path, hits: np.ndarray, weights: np.ndarray) -> None:

@@ -5,45 +5,51 @@ import operator
 import re
 
 from spatialspark.errors import UserError
-from spatialspark.semantic_map.fingerprint import Fingerprint
+from spatialspark.semantic_map.fingerprint import Fingerprint, Pooling
 from spatialspark.semantic_map.model import SemanticMap
 from spatialspark.text import tokenise
 
 MAX_PARTS = 200
-_OPERATOR = re.compile(r"[&|]|(?<!\S)-(?!\S)")  # the hyphen of "e-mail" is not one
-_SYMBOL = re.compile(rf"({_OPERATOR.pattern}|[()])")
+# Neither the hyphen of "e-mail" nor the ampersand of "R&D", "AT&T" or "M&Ms" is an operator.
+_OPERATOR = re.compile(r"\||(?<!\S)-(?!\S)|(?<!\b\w)&(?!\w\b)|(?<!\w)&|&(?!\w)")
+_PART = re.compile(rf'("[^"]*"|{_OPERATOR.pattern}|[()])')
 _OPERATIONS = {ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.Sub: operator.sub}
+_SIGNS, _BRACKETS = {"&", "|", "-"}, {"(", ")"}
 
 
-def evaluate(words: SemanticMap, query: str) -> Fingerprint:
-    """Return a query's fingerprint. Operators bind as in Python: `-`, then `&`, then `|`."""
-    if not _OPERATOR.search(query):
-        return _operand(words, query)
-    parts = list(filter(None, map(str.strip, _SYMBOL.split(query))))
+def evaluate(words: SemanticMap, query: str, pooling: Pooling = "weighted") -> Fingerprint:
+    """Return a query's fingerprint. Operators bind as in Python: `-`, then `&`, then `|`.
+
+    A query is an expression only if each operand is one word, or a text in double quotes.
+    """
+    parts = list(filter(None, map(str.strip, _PART.split(query))))
+    operands = [part for part in parts if part not in _SIGNS | _BRACKETS]
+    if _SIGNS.isdisjoint(parts) or any(len(own.split()) > 1 and own[0] != '"' for own in operands):
+        return _operand(words, query, pooling)
     if len(parts) > MAX_PARTS:
         raise UserError(f"An expression may have {MAX_PARTS} parts, and this has {len(parts)}.")
 
     def value(node: ast.expr) -> Fingerprint:
         if isinstance(node, ast.Name):
-            return _operand(words, parts[int(node.id[1:])])
+            return _operand(words, parts[int(node.id[1:])], pooling)
         if isinstance(node, ast.BinOp):
             return _OPERATIONS[type(node.op)](value(node.left), value(node.right))
         raise SyntaxError
 
     # Python's parser sees only the symbols, and a number in place of each operand.
-    outline = (part if _SYMBOL.fullmatch(part) else f"_{n}" for n, part in enumerate(parts))
+    outline = (f"_{n}" if part in operands else part for n, part in enumerate(parts))
     try:
         return value(ast.parse(" ".join(outline), mode="eval").body)
     except SyntaxError:
         raise UserError(
             f"{query!r} is not an expression. Put words on both sides of each &, | and -, and "
-            "close each bracket."
+            "close each bracket. To make it a text, put it in double quotes."
         ) from None
 
 
-def _operand(words: SemanticMap, text: str) -> Fingerprint:
+def _operand(words: SemanticMap, text: str, pooling: Pooling) -> Fingerprint:
     if text in words or len(tokenise(text)) == 1:
         return words[text]
-    if not len(words.known(text)):
+    if not (found := words.embed(text, pooling)).coverage:
         raise UserError(f"No word of {text[:80]!r} is in this map.")
-    return words.embed(text)
+    return found

@@ -14,8 +14,9 @@ from spatialspark.manifest import Format
 if TYPE_CHECKING:  # SciPy takes longer to import than a query does to run
     from scipy.sparse import csr_array
 
-SEMANTIC_MAP = Format("semantic map", 1)
-FINGERPRINTS = {"words.json"} | {
+SEMANTIC_MAP = Format("semantic map", 2)
+STATISTICS = "statistics.npz"
+FINGERPRINTS = {"words.json", "frequencies.npy", "usual.npy"} | {
     f"{name}.{field}.npy"
     for name in ("cells_by_word", "words_by_cell")
     for field in ("offsets", "items")
@@ -47,13 +48,20 @@ class Lists(NamedTuple):
 
     def save(self, folder: Path, name: str) -> None:
         for field, array in self._asdict().items():
-            with (folder / f"{name}.{field}.npy").open("wb") as stream:
-                np.save(stream, array)
+            save_array(folder, f"{name}.{field}", array)
 
     @classmethod
     def load(cls, folder: Path, name: str) -> Lists:
-        files = (folder / f"{name}.{field}.npy" for field in cls._fields)
-        return cls(*(np.asarray(np.load(file, mmap_mode="r")) for file in files))
+        return cls(*(load_array(folder, f"{name}.{field}") for field in cls._fields))
+
+
+def save_array(folder: Path, name: str, array: np.ndarray) -> None:
+    with (folder / f"{name}.npy").open("wb") as stream:
+        np.save(stream, array)
+
+
+def load_array(folder: Path, name: str) -> np.ndarray:
+    return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
 
 
 def save_words(folder: Path, words: list[str]) -> None:

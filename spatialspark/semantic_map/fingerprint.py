@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 import numpy as np
 
 from spatialspark.errors import UserError
 from spatialspark.som.grid import Grid
+
+Pooling = Literal["weighted", "merge", "sum", "mean"]
 
 NEIGHBOUR_BOOST = 618  # thousandths, as in Rasa's merge
 
@@ -24,6 +26,7 @@ class Fingerprint:
     cells: np.ndarray
     grid: Grid
     lineage: str
+    coverage: float | None = None  # of a text: the share of its words that the map holds
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -34,7 +37,8 @@ class Fingerprint:
         return self.lineage == other.lineage and np.array_equal(self.cells, other.cells)
 
     def __repr__(self) -> str:
-        return f"<Fingerprint: {len(self)} of {self.grid.width}×{self.grid.height} cells>"
+        known = "" if self.coverage is None else f", from {self.coverage:.0%} of a text's words"
+        return f"<Fingerprint: {len(self)} of {self.grid.width}×{self.grid.height} cells{known}>"
 
     def __and__(self, other: Fingerprint) -> Fingerprint:
         return self._with(np.intersect1d(self.cells, other.on(self.lineage), assume_unique=True))
@@ -82,14 +86,19 @@ class Fingerprint:
         return Fingerprint(cells, self.grid, self.lineage)
 
 
-def merge(cells: Sequence[np.ndarray], neighbours: np.ndarray, most: int) -> np.ndarray:
-    """Return the `most` cells that fingerprints agree on, given `Grid.adjacent`.
+def check_pooling(pooling: str, allowed: tuple[str, ...] = get_args(Pooling)) -> None:
+    if pooling not in allowed:
+        raise UserError(f"pooling must be one of {', '.join(allowed)}, not {pooling!r}.")
+
+
+def merge(votes: np.ndarray, neighbours: np.ndarray, most: int) -> np.ndarray:
+    """Return the `most` cells that fingerprints agree on, given their votes and `Grid.adjacent`.
 
     A cell that n > 0 of them hold scores n + 0.618 · Σ n(neighbours). Ties go to the lowest cell.
     """
     size = neighbours.shape[1]
     # The spare count at the end stays zero, for the -1 that stands for no neighbour.
-    votes = np.bincount(np.concatenate([np.empty(0, int), *cells]), minlength=size + 1)
+    votes = np.append(votes, 0)
     (held,) = (votes > 0).nonzero()
     if len(held) <= most:
         return held

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from hashlib import sha256
+from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from spatialspark.errors import UnknownWordError, UserError
-from spatialspark.semantic_map import files
+from spatialspark.semantic_map import files, grading, rasa_json
 from spatialspark.semantic_map.files import SEMANTIC_MAP, Lists
-from spatialspark.semantic_map.fingerprint import Fingerprint, merge
+from spatialspark.semantic_map.fingerprint import Fingerprint, Pooling, check_pooling, merge
+from spatialspark.semantic_map.weighting import Weighting, best
 from spatialspark.som.grid import Grid
 from spatialspark.sources import local_folder
-from spatialspark.text import tokenise
+from spatialspark.text import tokenise, word_counts
 
 if TYPE_CHECKING:  # SciPy takes longer to import than a query does to run
     from scipy.sparse import csr_array
@@ -33,6 +35,13 @@ class Region(NamedTuple):
     words: list[str]
 
 
+class Counts(NamedTuple):
+    """The counts of a map in format 1. They are mapped, and so outlast the folder's replacement."""
+
+    parts: list[np.ndarray]
+    snippets: int
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class SemanticMap:
     """Words and their fingerprints. Lookups ignore letter case, as the corpus did."""
@@ -41,19 +50,21 @@ class SemanticMap:
     grid: Grid
     lineage: str
     active_cells: int  # the most in a fingerprint
-    cells_by_word: Lists
+    cells_by_word: Lists  # the strongest first
     words_by_cell: Lists
+    # Format 1 lacks these two, and may have the counts that they follow from. See `graded`.
+    frequencies: np.ndarray | None = None
+    usual: np.ndarray | None = None
+    counts: Counts | None = None
 
     @classmethod
     def load(cls, source: str | Path) -> SemanticMap:
         """Open a map's folder or Rasa JSON file, its URI in a store, or an MLflow model URI."""
         folder = local_folder(source)
         if folder.is_file():
-            from spatialspark.semantic_map import rasa_json
-
-            return rasa_json.read(folder)
+            return cls.from_matrix(*rasa_json.read(folder))
         facts = SEMANTIC_MAP.read(folder, used=files.FINGERPRINTS)
-        return cls(
+        words = cls(
             files.load_words(folder),
             Grid(**facts["grid"]),
             facts["lineage"],
@@ -61,16 +72,63 @@ class SemanticMap:
             Lists.load(folder, "cells_by_word"),
             Lists.load(folder, "words_by_cell"),
         )
+        if facts["format"] > 1:
+            frequencies, usual = (files.load_array(folder, n) for n in ("frequencies", "usual"))
+            return replace(words, frequencies=frequencies, usual=usual)
+        if parts := [np.memmap(file, mode="r") for file in sorted(folder.glob("counts/*"))]:
+            snippets = int(np.load(folder / files.STATISTICS)["hits"].sum())
+            return replace(words, counts=Counts(list(parts), snippets))
+        return words
 
     @classmethod
     def from_matrix(
-        cls, words: list[str], matrix: csr_array, grid: Grid, lineage: str, active_cells: int
+        cls,
+        words: list[str],
+        matrix: csr_array,
+        grid: Grid,
+        lineage: str,
+        active_cells: int,
+        frequencies: np.ndarray | None = None,
+        usual: np.ndarray | None = None,
     ) -> SemanticMap:
-        """Make a map from the non-zero entries of a (words, cells) matrix."""
-        by_word, by_cell = matrix.sorted_indices(), matrix.tocsc()
-        cells = Lists(by_word.indptr.astype(np.int64), by_word.indices.astype(np.uint16))
+        """Make a map from a (words, cells) matrix of strengths, and words' shares of snippets."""
+        cells, by_cell = grading.strongest_first(words, matrix), matrix.tocsc()
         holders = Lists(by_cell.indptr.astype(np.int64), by_cell.indices.astype(np.int32))
-        return cls(words, grid, lineage, active_cells, cells, holders)
+        if frequencies is None:
+            frequencies = grading.guess_frequencies(words, np.diff(cells.offsets))
+        if usual is None:
+            plain = Weighting.of(cells, active_cells, frequencies, np.ones(grid.size))
+            usual = plain.mean_scores(frequencies)
+        return cls(words, grid, lineage, active_cells, cells, holders, frequencies, usual)
+
+    def with_words(
+        self,
+        words: list[str],
+        matrix: csr_array,
+        frequencies: np.ndarray | None,
+        usual: np.ndarray | None = None,
+    ) -> SemanticMap:
+        """Make another map on these cells, as `from_matrix` does."""
+        cells = self.grid, self.lineage, self.active_cells
+        return self.from_matrix(words, matrix, *cells, frequencies, usual)
+
+    @cached_property
+    def graded(self) -> SemanticMap:
+        """This map with its cells in order of strength, which format 1 did not keep."""
+        if self.frequencies is not None:
+            return self
+        if not self.counts:
+            return self.with_words(self.words, self.matrix, None)
+        from scipy.sparse import vstack
+
+        from spatialspark.semantic_map.counts import parse_counts, strengths
+
+        counts = vstack([parse_counts(part, self.grid.size) for part in self.counts.parts])
+        frequencies = counts.sum(axis=1, dtype=float) / self.counts.snippets
+        return self.with_words(self.words, strengths(self.matrix, counts), frequencies)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {own.name: getattr(self.graded, own.name) for own in fields(self)}
 
     def save(self, target: str | Path) -> None:
         """Write the map to a folder or, in Rasa's format, to a file named `*.json`."""
@@ -81,7 +139,9 @@ class SemanticMap:
     def write(self, folder: Path) -> dict[str, Any]:
         """Write the map's files, and return the facts that its manifest must hold."""
         files.save_words(folder, self.words)
-        self.cells_by_word.save(folder, "cells_by_word")
+        files.save_array(folder, "frequencies", self.weighting.frequencies)
+        files.save_array(folder, "usual", self.weighting.usual)
+        self.graded.cells_by_word.save(folder, "cells_by_word")
         self.words_by_cell.save(folder, "words_by_cell")
         return {
             "grid": asdict(self.grid),
@@ -102,17 +162,33 @@ class SemanticMap:
         return isinstance(word, str) and self._find(word) is not None
 
     def __getitem__(self, word: str) -> Fingerprint:
-        return self._fingerprint(self.cells_by_word.at(self.index(word)))
+        return self._fingerprint(np.sort(self.cells_by_word.at(self.index(word))))
 
     @property
     def matrix(self) -> csr_array:
         """The fingerprints as a (words, cells) matrix of ones."""
-        return self.cells_by_word.matrix(self.grid.size)
+        return self.words_by_cell.matrix(len(self)).T.tocsr()
+
+    def strengths(self) -> csr_array:
+        """Return `matrix` with each cell valued by its rank among its word's."""
+        offsets, _ = cells = self.graded.cells_by_word
+        matrix = cells.matrix(self.grid.size)
+        matrix.data = self.weighting.grades[
+            np.arange(matrix.nnz) - offsets[:-1].repeat(np.diff(offsets))
+        ]
+        return matrix
+
+    @cached_property
+    def weighting(self) -> Weighting:
+        own = self.graded
+        assert own.frequencies is not None
+        assert own.usual is not None
+        return Weighting.of(own.cells_by_word, own.active_cells, own.frequencies, own.usual)
 
     def digest(self) -> str:
         """Return a hash of the words and their fingerprints."""
         total = sha256(repr((self.words, self.grid, self.active_cells)).encode())
-        for array in self.cells_by_word:
+        for array in self.words_by_cell:
             total.update(array.data)
         return total.hexdigest()[:32]
 
@@ -125,18 +201,41 @@ class SemanticMap:
             raise UnknownWordError(f"{word!r} is not a word of this map.{hint}")
         return found
 
-    def known(self, text: str) -> np.ndarray:
-        """Return the place in `words` of each of a text's words that has one."""
-        return np.array([self._rows[w] for w in tokenise(text) if w in self._rows], np.int32)
+    def embed(self, text: str, pooling: Pooling = "weighted") -> Fingerprint:
+        """Return a text's fingerprint, from those of its words that the map holds."""
+        check_pooling(pooling, ("weighted", "merge"))
+        counts = word_counts(text)
+        known = sorted((self.rows[word], n) for word, n in counts.items() if word in self.rows)
+        rows, repeats = np.array(known, np.int64).reshape(-1, 2).T
+        cells = (self.merged if pooling == "merge" else self.weighting.pool_one)(rows, repeats)
+        coverage = int(repeats.sum()) / max(1, counts.total())
+        return Fingerprint(cells.astype(np.int32), self.grid, self.lineage, coverage)
 
-    def embed(self, text: str) -> Fingerprint:
-        """Merge the fingerprints of a text's words, skipping those that the map does not hold."""
-        return self.merge([self.cells_by_word.at(row) for row in self.known(text).tolist()])
+    def encode(self, texts: Iterable[str | None], pooling: Pooling = "weighted") -> csr_array:
+        """Return a row for each text: what `embed` gives, or the `sum` or `mean` of its words."""
+        from spatialspark.semantic_map.bags import Bags
+        from spatialspark.semantic_map.encoder import Encoder
+
+        return Encoder(self, pooling).encode(Bags.of(texts))
+
+    def coverage(self, texts: Iterable[str | None]) -> np.ndarray:
+        """Return the share of each text's words that the map holds. At 0, it has no cells."""
+        from spatialspark.semantic_map.bags import Bags
+
+        return Bags.of(texts).coverage(self.rows)
 
     def merge(self, parts: Iterable[Fingerprint | np.ndarray]) -> Fingerprint:
         """Return the cells that fingerprints, or arrays of cells, agree on."""
         cells = [part.on(self.lineage) if isinstance(part, Fingerprint) else part for part in parts]
-        return self._fingerprint(merge(cells, self.grid.adjacent, self.active_cells))
+        votes = np.bincount(Lists.of(cells).items, minlength=self.grid.size)
+        return self._fingerprint(merge(votes, self.grid.adjacent, self.active_cells))
+
+    def merged(self, rows: np.ndarray, repeats: np.ndarray) -> np.ndarray:
+        """Return the cells that the words at `rows` agree on, each with `repeats` votes."""
+        votes = np.zeros(self.grid.size, np.int64)
+        for row, count in zip(rows.tolist(), repeats.tolist(), strict=True):
+            votes[self.cells_by_word.at(row)] += count
+        return merge(votes, self.grid.adjacent, self.active_cells)
 
     def similarity(self, first: Query, second: Query) -> float:
         """Return the cosine of two words or fingerprints, from 0 to 1."""
@@ -147,7 +246,7 @@ class SemanticMap:
         fingerprint = self._resolve(query)
         cosines = self._overlaps(fingerprint, [query]) * self._inverse_norms
         norm = len(fingerprint) ** 0.5
-        return [(self.words[row], float(cosines[row]) / norm) for row in _best(cosines, n)]
+        return [(self.words[row], float(cosines[row]) / norm) for row in best(cosines, n)]
 
     def senses(self, query: Query, n: int = 5, words: int = 5) -> list[Region]:
         """Return the `n` largest regions of a word or fingerprint, each with its typical words."""
@@ -168,7 +267,7 @@ class SemanticMap:
         if not wanted.any():
             raise UserError("No example holds a word of this map.")
         lead = wanted * max(1, many) - unwanted * few  # the shares' difference, kept exact
-        return self._fingerprint(np.sort(_best(lead, self.active_cells)))
+        return self._fingerprint(np.sort(best(lead, self.active_cells)))
 
     def pooled(self, width: int, height: int) -> SemanticMap:
         """Return a smaller map, in which a cell is active if any that it covers was."""
@@ -178,9 +277,10 @@ class SemanticMap:
                 f"{width}×{height} is larger than {self.grid.width}×{self.grid.height}."
             )
         covering = Lists(np.arange(self.grid.size + 1), self.grid.cells_on(grid))
-        matrix = self.matrix @ covering.matrix(grid.size)
+        matrix = self.strengths() @ covering.matrix(grid.size)
         most = int(np.diff(matrix.indptr).max(initial=1))
-        return self.from_matrix(self.words, matrix, grid, f"{self.lineage}/{width}x{height}", most)
+        lineage = f"{self.lineage}/{width}x{height}"
+        return self.from_matrix(self.words, matrix, grid, lineage, most, self.weighting.frequencies)
 
     def _overlaps(self, fingerprint: Fingerprint, leaving_out: Iterable[Query]) -> np.ndarray:
         """Return how many of a fingerprint's cells each word holds."""
@@ -194,23 +294,21 @@ class SemanticMap:
     def _regions(self, whole: Fingerprint, asked: list[Query], n: int, words: int) -> list[Region]:
         whole.on(self.lineage)
         return [
-            Region(part, [self.words[row] for row in _best(self._overlaps(part, asked), words)])
+            Region(part, [self.words[row] for row in best(self._overlaps(part, asked), words)])
             for part in whole.regions()[: max(n, 0)]
         ]
 
     def _votes(self, texts: Iterable[str]) -> tuple[np.ndarray, int]:
         """Return how many of the texts' fingerprints hold each cell, and how many there are."""
-        if isinstance(texts, str):
-            raise UserError("Give a list of texts, not one text.")
-        cells = [self.embed(text).cells for text in texts]
-        return np.bincount(Lists.of(cells).items, minlength=self.grid.size), len(cells)
+        rows = self.encode(texts)
+        return np.bincount(rows.indices, minlength=self.grid.size), rows.shape[0]
 
     def _find(self, word: str) -> int | None:
         for spelling in (word, word.lower()):
-            if spelling in self._rows:
-                return self._rows[spelling]
+            if spelling in self.rows:
+                return self.rows[spelling]
         tokens = tokenise(word)
-        return self._rows.get(tokens[0]) if len(tokens) == 1 else None
+        return self.rows.get(tokens[0]) if len(tokens) == 1 else None
 
     def _resolve(self, item: Query) -> Fingerprint:
         return self[item] if isinstance(item, str) else item
@@ -219,21 +317,13 @@ class SemanticMap:
         return Fingerprint(cells.astype(np.int32), self.grid, self.lineage)
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
-        rows = {word: row for row, word in enumerate(self.words)}
-        for word in [word for word in self.words if not word.islower()]:  # as in one of Rasa's
+    def rows(self) -> dict[str, int]:
+        """Each word's place in `words`."""
+        rows = dict(zip(self.words, range(len(self)), strict=True))
+        for word in filterfalse(str.islower, self.words):  # as in one of Rasa's
             rows.setdefault(word.lower(), rows[word])
         return rows
 
     @cached_property
     def _inverse_norms(self) -> np.ndarray:
         return np.maximum(np.diff(self.cells_by_word.offsets), 1) ** -0.5
-
-
-def _best(scores: np.ndarray, n: int) -> np.ndarray:
-    """Return the places of the `n` highest scores above zero, the earlier first in a tie."""
-    if n < 1:
-        return np.empty(0, int)
-    least = np.partition(scores, -min(n, len(scores)))[-min(n, len(scores))]
-    near = np.flatnonzero(scores >= least if least > 0 else scores > 0)
-    return near[np.argsort(-scores[near], kind="stable")[:n]]

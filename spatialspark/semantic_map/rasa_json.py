@@ -1,17 +1,23 @@
 """Rasa's JSON format for semantic maps, whose cells are numbered from one."""
 
+from __future__ import annotations
+
 import json
 import math
 from hashlib import sha256
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
 from spatialspark.errors import UserError
 from spatialspark.semantic_map.files import Lists
-from spatialspark.semantic_map.model import SemanticMap
 from spatialspark.som.grid import Grid, Lattice
+
+if TYPE_CHECKING:
+    from spatialspark.semantic_map.model import SemanticMap
+
+Parts = tuple[list[str], Any, Grid, str, int]  # the arguments of `SemanticMap.from_matrix`
 
 LATTICES: dict[int, Lattice] = {4: "euclidean", 6: "hexagonal", 8: "chessboard"}
 SHAPES = {"torus": True, "rectangle": False}
@@ -39,7 +45,7 @@ def write(words: SemanticMap, stream: IO[str]) -> None:
     stream.write("\n}}\n")
 
 
-def read(file: Path) -> SemanticMap:
+def read(file: Path) -> Parts:
     content = file.read_bytes()
     try:
         facts = json.loads(content)
@@ -52,7 +58,7 @@ def read(file: Path) -> SemanticMap:
         ) from None
 
 
-def _parse(facts: dict[str, Any], lineage: str) -> SemanticMap:
+def _parse(facts: dict[str, Any], lineage: str) -> Parts:
     def field(name: str, kind: type, allowed: Any = None) -> Any:
         value = facts.get(name)
         if type(value) is not kind or (allowed and value not in allowed):
@@ -77,7 +83,7 @@ def _parse(facts: dict[str, Any], lineage: str) -> SemanticMap:
     options = facts.get("CreationOptions")
     if isinstance(options, dict):
         lineage = str(options.get("lineage", lineage))
-    return SemanticMap.from_matrix(list(embeddings), cells.matrix(grid.size), grid, lineage, most)
+    return list(embeddings), cells.matrix(grid.size), grid, lineage, most
 
 
 def _cells(word: str, numbers: Any, size: int) -> np.ndarray:

@@ -1,14 +1,16 @@
 """Saving a map that no stage made: one that was imported or pooled."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from spatialspark.errors import UserError
 from spatialspark.manifest import peek
 from spatialspark.runtime import publishing, storage
 from spatialspark.semantic_map import rasa_json
-from spatialspark.semantic_map.counts import STATISTICS
-from spatialspark.semantic_map.files import SEMANTIC_MAP
-from spatialspark.semantic_map.model import SemanticMap
+from spatialspark.semantic_map.files import SEMANTIC_MAP, STATISTICS
+
+if TYPE_CHECKING:
+    from spatialspark.semantic_map.model import SemanticMap
 
 
 def save(words: SemanticMap, target: str | Path) -> None:

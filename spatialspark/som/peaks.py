@@ -8,6 +8,7 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from spatialspark.som.neighbourhood import Neighbourhood
+from spatialspark.som.threshold import threshold
 from spatialspark.som.update import CHUNK_VALUES
 
 
@@ -39,24 +40,10 @@ def _select(planes: np.ndarray, scale: np.ndarray, peaks: np.ndarray) -> None:
         for cell in range(len(scale)):
             cells[found], values[found] = cell, planes[word, cell] * scale[cell]
             found += np.uint64(planes[word, cell] > 0)
-        least, ties = _threshold(values[:found], most)
+        least, ties = threshold(values[:found], most)
         kept = 0
         for i in range(found):
             if values[i] > least or (values[i] == least and ties > 0):
                 ties -= values[i] == least
                 peaks[word, kept] = cells[i]
                 kept += 1
-
-
-@njit(cache=True, nogil=True)
-def _threshold(values: np.ndarray, most: int) -> tuple[np.float32, np.integer]:
-    """Return the least of the `most` largest positive values, and how many of them equal it."""
-    # Positive floats sort as their bits do. Counting is vectorised, so bisection beats selection.
-    bits, low = values.view(np.int32), np.int32(0)
-    for bit in range(30, -1, -1):
-        trial, count = np.int32(low | 1 << bit), np.int32(0)
-        for i in range(len(bits)):
-            count = np.int32(count + (bits[i] >= trial))
-        if count >= most:
-            low = trial
-    return np.int32(low).view(np.float32), most - (bits > low).sum()

@@ -153,3 +153,36 @@ def store_halves(
 
     signature = types.void(table, types.int64, values, scale, squares, types.int64, types.float32)
     return signature, _generator(SIDE, emit)
+
+
+@intrinsic
+def scale_and_fold(
+    _: Any, values: Any, scale: Any, maxima: Any, first: Any, step: Any, stop: Any
+) -> Any:
+    """Multiply every `step`th tile of values by its scale, and keep each lane's largest result."""
+
+    def emit(builder: ir.IRBuilder, vectors: _Vectors, *arguments: Any) -> None:
+        values, scale, maxima, first, step, stop = arguments
+        largest = cgutils.alloca_once_value(builder, vectors.floats(None))
+        with cgutils.for_range_slice(builder, first, stop, step) as (at, _):
+            scaled = builder.fmul(vectors.load(values, at), vectors.load(scale, at))
+            vectors.store(scaled, values, at)
+            before = builder.load(largest)
+            builder.store(
+                builder.select(builder.fcmp_ordered(">", scaled, before), scaled, before), largest
+            )
+        vectors.store(builder.load(largest), maxima, first)
+
+    signature = types.void(values, scale, maxima, types.int64, types.int64, types.int64)
+    return signature, _generator(TILE, emit)
+
+
+@intrinsic
+def at_least(_: Any, values: Any, at: Any, bound: Any) -> Any:
+    """Return a bit for each of values[at : at + TILE], which is set if it reaches `bound`."""
+
+    def emit(builder: ir.IRBuilder, vectors: _Vectors, values: Any, at: Any, bound: Any) -> Any:
+        reached = builder.fcmp_ordered(">=", vectors.load(values, at), vectors.repeat(bound))
+        return builder.bitcast(reached, ir.IntType(TILE))
+
+    return types.uint64(values, types.int64, types.float32), _generator(TILE, emit)

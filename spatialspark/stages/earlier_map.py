@@ -1,6 +1,7 @@
 """The map that a retraining starts from, so that its cells keep their meaning."""
 
 from dataclasses import dataclass, fields
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -12,8 +13,8 @@ from spatialspark.console import log
 from spatialspark.corpus.files import Corpus
 from spatialspark.errors import UserError
 from spatialspark.manifest import Manifest
-from spatialspark.semantic_map import counts
-from spatialspark.semantic_map.files import SEMANTIC_MAP
+from spatialspark.semantic_map import counts, extending
+from spatialspark.semantic_map.files import SEMANTIC_MAP, STATISTICS
 from spatialspark.semantic_map.model import SemanticMap
 from spatialspark.som.grid import Grid
 from spatialspark.som.recipe import Recipe
@@ -30,7 +31,7 @@ FREQUENT_WORDS = 1000
 def check(source: str, settings: MapSettings) -> Path:
     """Return the folder of the map that `map.start_from` names, if training can start from it."""
     folder = local_folder(source)
-    if not (folder / counts.STATISTICS).exists():
+    if not (folder / STATISTICS).exists():
         SemanticMap.load(folder)  # It names any other fault.
         raise UserError(f"{source} was imported or pooled, so it has no counts to start from.")
     grid = Grid(**SEMANTIC_MAP.read(folder, used=())["grid"])
@@ -64,6 +65,23 @@ class EarlierMap:
         parts = counts.read_counts(self.folder, self.words.grid.size)
         renamed = ((renumbered[run], part) for run, part in parts)
         return WarmStart.store(workspace, renamed, counts.read_hits(self.folder))
+
+    def keep_vocabulary(self, result: SemanticMap, folder: Path) -> SemanticMap:
+        """Add to `result` the words that its corpus lacks, and their counts to its `folder`."""
+        old = self.words.graded
+        lost = np.array([word not in result.rows for word in old])
+        if not lost.any():
+            return result
+        first = len(result)
+        for run, part in counts.read_counts(self.folder, old.grid.size):
+            if (kept := part[lost[run]]).shape[0]:
+                counts.write_counts(folder, first, kept)
+                first += kept.shape[0]
+        log.info(f"train-map: {lost.sum():,} words that the corpus lacks keep their fingerprints")
+        names = list(compress(old.words, lost))
+        return extending.append(
+            result, names, old.strengths()[lost], old.weighting.frequencies[lost]
+        )
 
     def log_drift(self, result: SemanticMap, run: Run) -> None:
         before = {word: self.words[word] for word in self.words.words[:FREQUENT_WORDS]}

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from spatialspark.corpus.files import read_bags
-from spatialspark.semantic_map.counts import write_counts
+from spatialspark.semantic_map.counts import strengths, write_counts
 from spatialspark.som.neighbourhood import Neighbourhood
 from spatialspark.som.tasks import Data, store_block
 from spatialspark.som.workspace import Workspace
@@ -38,6 +38,7 @@ def extract_shard(
     counts = data.counts(cells, smoothing.grid.size, shard)
     write_counts(folder, shard.start, counts)
     peaks = data.device.peak_cells(counts, totals, smoothing, most)
+    peaks = strengths(peaks, counts)
     data.workspace.put(f"peaks-{shard.start}", peaks.data, peaks.indices, peaks.indptr)
 
 

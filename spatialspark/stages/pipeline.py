@@ -49,7 +49,7 @@ class Pipeline:
         self.out = self.series.folder(self.date)
         if not (data := self.settings.corpus.inputs + self.settings.relations.inputs):
             raise UserError("There is nothing to run. Set corpus.inputs, relations.inputs or both.")
-        models = [self.settings.map.start_from]
+        models = [self.settings.map.start_from, self.settings.map.vectors]
         if self.settings.relations.inputs and not self._templates_use_own_map:
             models.append(self.settings.templates.vectors)
         paths = [

@@ -23,6 +23,7 @@ from spatialspark.runtime.spark import Cluster, assigned_gpu
 from spatialspark.semantic_map import atlas, counts, pictures, ratings
 from spatialspark.semantic_map.files import SEMANTIC_MAP
 from spatialspark.semantic_map.model import SemanticMap
+from spatialspark.semantic_map.teaching import teach
 from spatialspark.som.devices import Cpu, Device
 from spatialspark.som.gpu import Gpu
 from spatialspark.som.neighbourhood import Neighbourhood
@@ -31,9 +32,11 @@ from spatialspark.stages import earlier_map, map_tasks
 from spatialspark.stages.checkpoints import Checkpoints
 from spatialspark.stages.earlier_map import EarlierMap
 from spatialspark.stages.stage import Facts, Stage, Work, pyfunc
+from spatialspark.templates.vector_files import read_vectors
 
-METHOD = 1
+METHOD = 2
 MIN_COVERAGE = 0.25  # of a set of ratings, below which a score would be noise
+MAP_PYFUNC = pyfunc("pyfunc_map", ["numba", "numpy", "pandas", "pyarrow", "regex", "scipy"])
 CURVES = ("quantisation_error", "topographic_error", "dead_cells", "snippets_per_second")
 
 
@@ -52,6 +55,9 @@ def declare(
     if name := settings.map.start_from:
         chosen = earlier_map.check(name, settings.map)
         inputs["map.start_from"] = Input.of_output(name, chosen, SEMANTIC_MAP)
+
+    if name := settings.map.vectors:
+        inputs["map.vectors"] = Input.of_files(name, find_files([name]))
 
     def build(work: Work) -> Facts:
         text = Corpus.open(corpus)
@@ -76,6 +82,7 @@ def _build(
     settings, cluster, parent = whole.map, work.cluster, earlier.manifest if earlier else {}
     words = corpus.vocabulary["word"].to_pylist()
     key = digest([METHOD, whole.only("seed", "map"), corpus.manifest, parent])
+    vectors = settings.vectors and read_vectors(find_files([settings.vectors])[0], words, 0)
     device = _device(settings, cluster)
     with _exchange(cluster, work) as exchange:
         start = earlier.warm_start(exchange, words) if earlier else None
@@ -88,13 +95,18 @@ def _build(
         matrix, most = _extract(training, settings, cluster, work.folder)
 
     lineage = parent.get("lineage") or sha256(training.cells.data).hexdigest()[:12]
-    result = SemanticMap.from_matrix(words, matrix, settings.final_grid(), lineage, most)
+    shares = frequencies / corpus.manifest["snippets"]
+    result = SemanticMap.from_matrix(words, matrix, settings.final_grid(), lineage, most, shares)
+    if vectors:
+        result = teach(result, vectors.words, vectors.matrix)
+    if earlier and settings.start_from:
+        result = earlier.keep_vocabulary(result, work.folder)
     work.run.set_tags({"lineage": lineage, "started_from": parent.get("digest", "noise")})
     if earlier:
         earlier.log_drift(result, work.run)
     _log_quality(result, rated, work)
     _log_pictures(result, work)
-    return result.write(work.folder) | pyfunc("pyfunc_map", ["numpy", "pandas", "regex"])
+    return result.write(work.folder) | MAP_PYFUNC
 
 
 def _device(settings: MapSettings, cluster: Cluster) -> Device:

@@ -15,7 +15,7 @@ def test_a_pipeline_is_tuned_and_pickled_with_its_map(tmp_path):
     make_map(ANIMALS).save(tmp_path / "map")
     pipeline = make_pipeline(SemanticMapVectorizer(tmp_path / "map"), LogisticRegression())
     search = GridSearchCV(
-        pipeline, {"semanticmapvectorizer__pooling": ["merge", "sum", "mean"]}, cv=2
+        pipeline, {"semanticmapvectorizer__pooling": ["weighted", "merge", "sum", "mean"]}, cv=2
     )
     saved = pickle.dumps(search.fit(["a horse", "the moon"] * 2, ["animal", "sky"] * 2))
     shutil.rmtree(tmp_path / "map")
@@ -30,3 +30,22 @@ def test_missing_texts_are_empty_and_a_table_is_refused():
     for wrong in ("moon", pd.DataFrame({"text": ["moon"]})):
         with pytest.raises(UserError, match="one column"):
             vectorizer.transform(wrong)
+
+
+def test_fitting_makes_light_of_a_word_that_every_text_has():
+    words = make_map({"card": {0, 1, 2, 3}, "lost": {4, 5, 6, 7}})
+    texts = ["card"] * 500 + ["card lost"]
+    plain, fitted = (
+        SemanticMapVectorizer(words).fit(own).transform(texts[-1:]) for own in (None, texts)
+    )
+    assert plain[:, 4:].sum() < fitted[:, 4:].sum() == 4
+
+
+def test_exact_words_are_columns_of_their_own():
+    vectorizer = SemanticMapVectorizer(make_map(ANIMALS), exact_words=True)
+    rows = vectorizer.fit_transform(["moon x200", "moon", ""])
+    names = vectorizer.get_feature_names_out()
+    assert names[rows[[0]].indices].tolist() == ["cell10", "cell11", "word:moon", "word:x200"]
+    assert (rows**2).sum(axis=1) == pytest.approx([2, 2, 0])
+    assert names[vectorizer.transform(["X200, y300"]).indices].tolist() == ["word:x200"]
+    assert vectorizer.coverage(["moon x200", "y300"]).tolist() == [0.5, 0]

@@ -6,6 +6,7 @@ its `answers.json`. Never write them again with later code.
 
 import json
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,18 @@ def test_a_map_answers_as_it_did(name):
     assert words.lineage == ANSWERS["lineage"]
     assert words["horse"].cells.tolist() == ANSWERS["horse"]
     assert dict(words.most_similar("horse", 3)) == pytest.approx(dict(ANSWERS["similar"]))
-    assert [words.embed(text).cells.tolist() for text in ANSWERS["texts"]] == ANSWERS["merged"]
+    assert [words.embed(text, "merge").cells.tolist() for text in ANSWERS["texts"]] == ANSWERS[
+        "merged"
+    ]
+
+
+def test_a_map_gets_weighted_pooling_from_its_counts(tmp_path):
+    folder = shutil.copytree(SAVED / "map", tmp_path / "map")
+    words = SemanticMap.load(folder)
+    shutil.rmtree(folder)
+    assert words.embed("the horse") == words["horse"] != words.embed("the horse", "merge")
+    counts = dict(zip(words, words.weighting.frequencies * 150, strict=True))
+    assert counts == pytest.approx(ANSWERS["snippets_by_word"])
 
 
 def test_the_relations_have_their_rows():

@@ -40,6 +40,12 @@ def test_files_of_texts(ask, tmp_path):
     (tmp_path / "like").write_text("horse\n\n")
     cells = [json.loads(line) for line in ask("fingerprint", "--texts", "texts")]
     assert cells == [[10, 11], [], [1, 2, 3], []]
+    assert ask("fingerprint", "--texts", "texts", "--coverage")[::3] == [
+        '{"cells":[10,11],"coverage":0.500}',
+        '{"cells":[],"coverage":0.000}',
+    ]
+    done = CliRunner().invoke(app, ["fingerprint", "map", "--texts", "texts"])
+    assert "2 of 4 texts have no word of the map" in done.stderr
     assert ask("filter", "texts", "--like", "like", "-n", "2") == [
         "0.866  a pony",
         "0.000  the Moon",

@@ -61,8 +61,10 @@ def test_nearest_words(kind, data):
 @on_every_grid
 def test_the_boosted_merge(kind, data):
     (cells, words), text = data.draw(maps(kind)), data.draw(texts)
-    assert words.embed(text).cells.tolist() == sorted(merged(cells, words.grid, text))
-    assert words.merge(words[word] for word in text.split() if word != "z") == words.embed(text)
+    assert words.embed(text, "merge").cells.tolist() == sorted(merged(cells, words.grid, text))
+    assert words.merge(words[word] for word in text.split() if word != "z") == words.embed(
+        text, "merge"
+    )
 
 
 @on_every_grid
@@ -75,12 +77,12 @@ def test_senses_and_why(kind, data):
 
 @on_every_grid
 def test_filters(kind, data):
-    cells, words = data.draw(maps(kind))
+    _, words = data.draw(maps(kind))
     examples, others = ["a", *data.draw(st.lists(texts))], data.draw(st.lists(texts))
     lead = Counter()
     for own, sign in [(examples, 1), (others, -1)]:
         for text in own:
-            for cell in merged(cells, words.grid, text):
+            for cell in words.embed(text).cells.tolist():
                 lead[cell] += Fraction(sign, len(own))
     best = sorted(+lead, key=lambda cell: (-lead[cell], cell))[:MOST]
     assert words.filter(examples, others).cells.tolist() == sorted(best)
@@ -106,10 +108,13 @@ def test_expressions(kind, data):
     for query, expected in {
         "a | b & c - a": a | (b & (c - a)),
         "(A|b) - (c & a)": (a | b) - (c & a),
-        "a b, z - c": merged(cells, words.grid, "a b") - c,
+        "a b, z - c": merged(cells, words.grid, "a b c"),
+        '"a b, z" - c': merged(cells, words.grid, "a b") - c,
+        "a&b c|d": merged(cells, words.grid, "a b c d"),
+        '"a - b"': merged(cells, words.grid, "a b"),
         "a-b (c)": merged(cells, words.grid, "a b c"),
     }.items():
-        assert evaluate(words, query).cells.tolist() == sorted(expected)
+        assert evaluate(words, query, "merge").cells.tolist() == sorted(expected)
 
 
 @on_every_grid
@@ -128,7 +133,7 @@ def test_features(kind, data):
     ]:
         pooled = features.sentence_features(words, sequence, pooling).toarray()
         np.testing.assert_allclose(pooled, [sentence], rtol=1e-6)
-        batch = features.text_features(words, [text, "z"], pooling).toarray()
+        batch = words.encode([text, "z"], pooling).toarray()
         np.testing.assert_allclose(batch, [whole[:-1], np.zeros(size)], rtol=1e-6)
 
 
@@ -152,4 +157,21 @@ def test_a_faulty_query_is_refused(query, message):
 
 def test_a_long_text_merges_like_its_parts():
     words = make_map(ANIMALS)
-    assert words.embed("horse café moon " * 70_000) == words.embed("horse café moon")
+    assert words.embed("horse café moon " * 70_000, "merge") == words.embed(
+        "horse café moon", "merge"
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["NEW YORK - Stocks fell", "R&D", "AT&T fell", "AT&T", "M&Ms", "Stocks fell | New York"]
+)
+def test_a_text_with_signs_stays_a_text(text):
+    names = ["new", "york", "stocks", "fell", "r", "d", "at", "t", "m", "ms"]
+    words = make_map({name: {cell} for cell, name in enumerate(names)})
+    assert evaluate(words, text) == words.embed(text)
+    assert len(words.embed(text)) > 1
+
+
+def test_signs_between_words_need_no_spaces():
+    words = make_map(ANIMALS)
+    assert evaluate(words, "(horse&café)|moon").cells.tolist() == [3, 10, 11]

@@ -4,6 +4,7 @@ import sys
 
 import mlflow
 import numpy as np
+import pandas as pd
 import pytest
 import requests
 from scipy import sparse
@@ -156,7 +157,19 @@ def test_the_logged_model_works_as_a_udf_and_as_a_server(trained, session, monke
 
     frame = session.createDataFrame([(text,) for text in texts], "text string").coalesce(1)
     found = frame.select(mlflow.pyfunc.spark_udf(session, uri)("text")).collect()
-    assert [tuple(row[0]) for row in found] == [(cells, len(cells)) for cells in expected]
+    assert [tuple(row[0]) for row in found] == [
+        (cells, len(cells), share) for cells, share in zip(expected, [0.5, 0, 0], strict=True)
+    ]
+
+    predict = mlflow.pyfunc.load_model(uri).predict
+    table = pd.DataFrame({"id": ["kinga", "kingb", "kingc"], "Text": texts})
+    assert predict(table)["cells"].tolist() == expected
+    table = table.rename(columns={"Text": "body"})
+    assert predict(table[["body"]])["cells"].tolist() == expected
+    merged = predict(table, {"text_column": "body", "pooling": "merge"})["cells"][0]
+    assert merged == SemanticMap.load(uri).embed(texts[0], "merge").cells.tolist()
+    with pytest.raises(ValueError, match="id, body, name the one"):
+        predict(table)
 
 
 def test_a_pooled_map_neither_replaces_a_trained_one_nor_starts_one(train, trained, tmp_path):
