@@ -7,7 +7,7 @@ GENSIM_PYTHON ?= 3.13
 BIN := .venv/bin
 UV := .uv/bin/uv
 
-.PHONY: install rasa gensim demo test lint
+.PHONY: install rasa gensim postgres demo test lint
 
 install: .venv/installed
 
@@ -34,6 +34,10 @@ rasa: install
 gensim: install
 	$(UV) venv --allow-existing --no-project --python $(GENSIM_PYTHON) .venv/gensim
 	$(UV) pip install --python .venv/gensim/bin/python gensim==4.4.0
+
+# The export to pgvector is tested on a real server, and skipped without this one.
+postgres: install
+	test -d .venv/postgres || micromamba create -qy -p "$(CURDIR)/.venv/postgres" -c conda-forge postgresql pgvector
 
 demo: install
 	$(BIN)/spatialspark demo

@@ -52,10 +52,9 @@ def speed(fit: Fit, texts: list[str], slow: bool) -> tuple[float, float]:
     os.sched_setaffinity(0, [min(cores)])
     torch.set_num_threads(1)
     encode(texts)
-    times = [
-        [seconds(partial(own, texts)) for own in (encode, peer)]
-        for _ in range(1 if slow else ROUNDS)
-    ]
+    # A number makes each round's texts new, as some tokenisers remember whole texts.
+    rounds = [[f"{text} {n}" for text in texts] for n in range(1 if slow else ROUNDS)]
+    times = [[seconds(partial(own, new)) for own in (encode, peer)] for new in rounds]
     os.sched_setaffinity(0, cores)
     torch.set_num_threads(threads)
     return len(texts) / median(t for t, _ in times), median(theirs / ours for ours, theirs in times)

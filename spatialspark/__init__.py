@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from spatialspark.errors import UserError
 
 if TYPE_CHECKING:
+    from spatialspark.documents.model import Documents
     from spatialspark.integrations.sklearn import SemanticMapVectorizer
     from spatialspark.integrations.spark_ml import SemanticMapEstimator, SemanticMapModel
     from spatialspark.semantic_map.fingerprint import Fingerprint
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Documents",
     "Fingerprint",
     "SelfOrganizingMap",
     "SemanticMap",
@@ -29,6 +31,7 @@ __all__ = [
 
 # Imported on first use, so that each name costs only its own dependencies.
 _MODULES = {
+    "Documents": "documents.model",
     "Fingerprint": "semantic_map.fingerprint",
     "SelfOrganizingMap": "som.estimator",
     "SemanticMap": "semantic_map.model",

@@ -51,6 +51,12 @@ def read_records(file: Path, required: Sequence[str], advice: str = "") -> Itera
         top, keys = list(itertools.islice(lines, HEADER_WITHIN)), list(map(column_key, required))
         position, separator, header = _find_header(top, keys)
         _find_columns(header, file, keys, (), advice)
+        header = [name.strip() for name in header]
+        # A repeated heading gets a number, so that neither column is lost.
+        header = [
+            f"{name}.{at}" if name and name in header[:at] else name
+            for at, name in enumerate(header)
+        ]
         lines = itertools.chain(top[position + 1 :], lines)
         for number, cells in _rows(lines, position + 2, separator, file):
             if len(header) == 1:  # Such a file is often written without quotes.
@@ -96,8 +102,10 @@ def write_csv(frame: pd.DataFrame, stream: IO[bytes], header: bool = True) -> No
         else column
         for column in table.columns
     ]
-    options = pyarrow.csv.WriteOptions(include_header=header, quoting_header="none")
-    pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), stream, options)
+    names = [re.sub(_FORMULA, r"'\1", name) for name in table.column_names]
+    quoting = "needed" if re.search('[,"\r\n]', "".join(names)) else "none"
+    options = pyarrow.csv.WriteOptions(include_header=header, quoting_header=quoting)
+    pyarrow.csv.write_csv(pa.table(columns, names=names), stream, options)
 
 
 def _read_parquet(

@@ -9,11 +9,21 @@ from tests.conftest import ROOT
 
 PACKAGE = ROOT / "spatialspark"
 FOR_ALL = {"errors", "manifest", "console", "figures", "sources", "streams", "tables"}
-MODELS = {"text", "som", "semantic_map", "corpus", "relations", "templates", "experiment"}
+MODELS = {
+    "text",
+    "som",
+    "semantic_map",
+    "corpus",
+    "documents",
+    "relations",
+    "templates",
+    "experiment",
+}
 OURS = {
     **dict.fromkeys([*FOR_ALL, "text", "som", "runtime"], frozenset()),
     "semantic_map": {"text", "som.grid", "som.simd", "som.threshold"},
     "corpus": {"text"},
+    "documents": {"text", "corpus", "semantic_map"},
     "relations": set(),
     "templates": {"semantic_map", "som.grid", "relations"},
     "experiment": {"templates", "relations", "config"},
@@ -23,7 +33,7 @@ OURS = {
     "cli": {*MODELS, "runtime", "config", "stages"},
 }
 # A model is loaded from, or saved to, wherever a URI points.
-TO_RUNTIME = {"sources", "semantic_map.saving"}
+TO_RUNTIME = {"sources", "semantic_map.saving", "documents.model"}
 ONLY_IN = {
     "pyspark": {"runtime", "integrations.spark_ml", "integrations.spark_ml_files"},
     "mlflow": {"runtime", "integrations"},
@@ -31,7 +41,7 @@ ONLY_IN = {
     "horovod": {"runtime.horovod"},
     "petastorm": {"runtime.petastorm"},
     "cupy": {"som.gpu"},
-    "numba": {"som", "semantic_map.kernel"},
+    "numba": {"som", "semantic_map.kernel", "documents.terms"},
     "rasa": {"integrations.rasa"},
     "pydantic": {"config"},
 }

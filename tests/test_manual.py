@@ -40,6 +40,11 @@ def test_the_examples_run(session, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_dump(tmp_path / "enwiki-latest-pages-articles.xml.bz2")
     write_scenes(tmp_path / "annotations.csv", 300, seed=0)
+    rows = (
+        "1,the lunar orbit,cards,space\n2,a rocket launch,cards,space\n3,the senate voted,law,law\n"
+    )
+    for name in ("tickets", "examples"):
+        (tmp_path / f"{name}.csv").write_text(f"id,text,team,label\n{rows}")
     (tmp_path / "small.yaml").write_text(SMALL)
 
     lines = "".join(blocks(PAGES[0], "sh")).splitlines()
@@ -48,11 +53,12 @@ def test_the_examples_run(session, tmp_path, monkeypatch):
     ]
     assert len(commands) > 5
     for command in commands:
-        small = ["--config", "small.yaml"] * ("--out" in command)
+        small = ["--config", "small.yaml"] * ("--out" in command and command[0] != "label")
         done = CliRunner().invoke(app, [*command, *small], catch_exceptions=False)
         assert done.exit_code == 0, done.output
-    for code in blocks(PAGES[0], "python") + blocks(ROOT / "docs" / "fingerprints.md", "python"):
-        exec(code, {})
+    for page in (PAGES[0], ROOT / "docs" / "fingerprints.md", ROOT / "docs" / "documents.md"):
+        for code in blocks(page, "python"):
+            exec(code, {})
     assert (tmp_path / "atlas.html").exists()
 
 

@@ -6,6 +6,9 @@ from tests.conftest import ROOT
 
 OUTCOMES = {
     "colours": lambda names: len(set(names["cells"])) == 10,
+    "documents": lambda names: (
+        "zone" in names["hits"]["text"][0] and names["labels"]["label"].nunique() == 3
+    ),
     "semantic_map": lambda names: len(names["senses"]) > 1 and "font" in names["ranked"][0],
     "spatial_templates": lambda names: names["scene"]["hat"][1] < names["scene"]["horse"][1],
     "comparing_runs": lambda names: len(names["runs"]) == 2 and "matrix" in names["champion"],

@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import spatialspark
-from spatialspark.cli import download, map_queries, maps, pipeline, questions, templates
+from spatialspark.cli import documents, download, map_queries, maps, pipeline, questions, templates
 from spatialspark.errors import BusyError, UserError
 
 FAILED, BUSY, INTERRUPTED = 1, 75, 130  # 75 is the EX_TEMPFAIL of sysexits.h
@@ -24,6 +24,7 @@ app = typer.Typer(
 for heading, groups in {
     "Pipeline": [pipeline],
     "Semantic maps": [maps, map_queries],
+    "Your documents": [documents],
     "Spatial templates": [templates, questions],
 }.items():
     for group in groups:

@@ -121,20 +121,20 @@ def filter_texts(
     count: Count = 20,
 ) -> None:
     """Show the texts that are most like some examples, to label them in bulk."""
-    from heapq import nlargest
+    from spatialspark.documents.model import Documents
 
-    words = _load(source)
-    others = _lines(unlike) if unlike else ()
-    wanted = words.filter(filter(str.strip, _lines(like)), filter(str.strip, others))
-
-    def scored() -> Iterator[tuple[float, str]]:
-        for batch in batched(filter(str.strip, _lines(texts)), TEXTS_AT_ONCE, strict=False):
-            rows = words.encode(batch)
-            norms = (rows.sum(axis=1) * len(wanted)).clip(1) ** 0.5
-            yield from zip(rows[:, wanted.cells].sum(axis=1) / norms, batch, strict=True)
-
-    for cosine, text in nlargest(count, scored(), key=lambda pair: pair[0]):
-        print(f"{cosine:.3f}  {text}")
+    lines = list(filter(str.strip, _lines(texts)))
+    sides = {"like": like, "unlike": unlike}
+    examples = [
+        {"text": text, "label": name}
+        for name, file in sides.items()
+        if file
+        for text in _lines(file)
+    ]
+    documents = Documents.build(_load(source), {"id": range(len(lines)), "text": lines})
+    found = documents.label(examples, only="like")
+    for score, text in found.nlargest(count, "score")[["score", "text"]].to_numpy():
+        print(f"{score:.3f}  {text}")
 
 
 @app.command()

@@ -19,6 +19,14 @@ class CorpusSettings(Section):
     allow_truncated: bool = False
 
 
+class IndexSettings(Section):
+    inputs: OneOrMore[str] = ()
+    map: str | None = None
+    text_column: str = "text"
+    id_column: str = "id"
+    language: str = "english"
+
+
 @dataclass(frozen=True)
 class MapSettings(Recipe):
     density: float = 0.02

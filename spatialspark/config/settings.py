@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
-from spatialspark.config.maps import CorpusSettings, MapSettings
-from spatialspark.config.section import Section
+from spatialspark.config.maps import CorpusSettings, IndexSettings, MapSettings
+from spatialspark.config.section import OneOrMore, Section
 from spatialspark.config.templates import ExperimentSettings, RelationsSettings, TemplatesSettings
 
 SparkValue = Annotated[str, BeforeValidator(lambda v: str(v).lower() if type(v) is bool else v)]
@@ -25,6 +25,7 @@ class RegistrySettings(Section):
     name: str = Field("spatialspark", pattern=r"^[\w.-]+$")
     warm_start: bool = True
     map_metric: str = "similarity"
+    labelled_texts: OneOrMore[str] = ()
     templates_metric: Literal["iou", "r2", "r_x", "r_y", "acc_y", "f1_y"] = "iou"
     tolerance: float = Field(0.005, ge=0)
 
@@ -38,6 +39,7 @@ class Settings(Section):
     registry: RegistrySettings = RegistrySettings()
     corpus: CorpusSettings = CorpusSettings()
     map: MapSettings = MapSettings()
+    index: IndexSettings = IndexSettings()
     relations: RelationsSettings = RelationsSettings()
     templates: TemplatesSettings = TemplatesSettings()
     experiment: ExperimentSettings = ExperimentSettings()
@@ -47,6 +49,7 @@ class Settings(Section):
         exclude = {
             "corpus": {"inputs", "vocabulary"},
             "map": {"ratings", "start_from", "vectors"},
+            "index": {"inputs", "map"},
             "relations": {"inputs"},
         }
         return self.model_dump(mode="json", include=set(names), exclude=exclude)

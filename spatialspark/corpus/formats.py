@@ -2,7 +2,6 @@
 
 import codecs
 import html
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -17,6 +16,7 @@ from spatialspark.corpus import article
 from spatialspark.corpus.article import Paragraph
 from spatialspark.corpus.markup import TAG
 from spatialspark.corpus.pages import Page, wiki_of
+from spatialspark.corpus.records import parse_json_lines
 from spatialspark.corpus.wikitext import TooDeepError, wikitext_lines
 from spatialspark.errors import UserError
 from spatialspark.tables import column_key
@@ -118,12 +118,7 @@ def _unescape(text: str) -> str:
 
 
 def _read_json_lines(column: str, text: str, _: Dropped) -> Iterator[Article]:
-    for line in filter(str.strip, text.split("\n")):
-        try:
-            record = json.loads(line)
-        except ValueError, RecursionError:
-            raise UserError(f"the line {line[:60]!r} is not a whole JSON record") from None
-        yield read_record(column, record)
+    return (read_record(column, record) for record in parse_json_lines(text))
 
 
 def read_record(column: str, record: Any) -> Article:

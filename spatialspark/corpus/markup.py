@@ -11,8 +11,9 @@ _OTHERS = """
     syntaxhighlight templatedata templatestyles timeline
 """
 
-# A known name, and then nothing or what starts as an attribute does. Group 1 is a block's name.
+# A known name, and then nothing or what starts as an attribute does. It goes on to
+# another line only for another attribute. Group 1 is a block's name.
 TAG = (
     rf"</?(?i:({BLOCKS})|{'|'.join(_OTHERS.split())})"
-    r"(?:[\s/]*|\s+(?:open|hidden|controls)\s*|\s+[\w:-]+\s*=[^<>]*)>"
+    r"(?:[\s/]*|\s+(?:open|hidden|controls)\s*|\s+[\w:-]+\s*=(?:[^<>\n]|\n(?=\s*[\w:-]+=))*)>"
 )

@@ -1,20 +1,14 @@
 """A piece of any input file, as articles."""
 
 from collections.abc import Iterator
-from functools import partial
-from itertools import batched, chain, islice
-from typing import Any
-
-import pyarrow as pa
-import pyarrow.parquet as pq
+from itertools import chain
 
 from spatialspark import tables
-from spatialspark.corpus import formats
+from spatialspark.corpus import formats, records
 from spatialspark.corpus.formats import Article, Dropped
 from spatialspark.corpus.pieces import TABLES, Passage, Piece, read_chunks, read_passages
 from spatialspark.errors import UserError
 
-BATCH_ROWS = 1024
 HEAD_BYTES = 2**16  # enough for a dump's list of namespaces
 
 
@@ -23,45 +17,28 @@ def read_articles(
 ) -> Iterator[Article]:
     """Yield the articles that begin in `piece`, and count by reason those that give no text."""
     if piece.suffix in TABLES:
-        records = _from_parquet if piece.suffix == ".parquet" else _from_csv
-        articles: Iterator[Article] = map(
-            partial(formats.read_record, column), records(piece, column)
-        )
+        articles = _from_table(piece, column)
     else:
         articles = _from_text(piece, allow_truncated, dropped, column)
-    try:
+    with records.naming(piece.file):
         for found in articles:
             if found:
                 yield found
             else:
                 dropped["pages without prose"] += 1
-    except UnicodeDecodeError as error:
-        near = error.object[max(0, error.start - 20) : error.end + 20].decode(errors="replace")
-        raise UserError(f"{piece.file} is not UTF-8 text, near {near!r}. Convert it.") from None
-    except (UserError, pa.ArrowInvalid) as error:
-        if str(error).startswith(str(piece.file)):
-            raise
-        raise UserError(f"Cannot read {piece.file}: {str(error).rstrip('.')}.") from None
 
 
-def _from_parquet(piece: Piece, column: str) -> Iterator[dict[str, Any]]:
-    with piece.file.open("rb") as stream:
-        file = pq.ParquetFile(stream, pre_buffer=False)
-        names = {tables.column_key(name): name for name in file.schema_arrow.names}
-        wanted = {tables.column_key(column), "title", "id", "url", "revid"}
-        # Without the column, all are read, so that the error can list them.
-        used = [names[key] for key in wanted & names.keys()]
-        chosen = used if tables.column_key(column) in names else None
-        groups = list(range(piece.turn, file.num_row_groups, piece.turns))
-        for batch in file.iter_batches(BATCH_ROWS, groups, chosen, use_threads=False):
-            yield from batch.to_pylist()
-
-
-def _from_csv(piece: Piece, column: str) -> Iterator[dict[str, Any]]:
-    advice = "Name the column of text in corpus.text_column."
-    batches = batched(tables.read_records(piece.file, [column], advice), BATCH_ROWS, strict=False)
-    for batch in islice(batches, piece.turn, None, piece.turns):
-        yield from batch
+def _from_table(piece: Piece, column: str) -> Iterator[Article]:
+    if piece.suffix == ".parquet":
+        keys = dict.fromkeys([tables.column_key(column), "title", "id", "url", "revid"])
+        rows: Iterator[records.Record] = (
+            row for batch in records.parquet_batches(piece, keys) for row in batch.to_pylist()
+        )
+    else:
+        rows = records.csv_records(
+            piece, [column], "Name the column of text in corpus.text_column."
+        )
+    return (formats.read_record(column, row) for row in rows)
 
 
 def _from_text(

@@ -64,6 +64,11 @@ class SemanticMap:
         if folder.is_file():
             return cls.from_matrix(*rasa_json.read(folder))
         facts = SEMANTIC_MAP.read(folder, used=files.FINGERPRINTS)
+        return cls.open(folder, facts)
+
+    @classmethod
+    def open(cls, folder: Path, facts: dict[str, Any]) -> SemanticMap:
+        """Open the files that `write` left, given the facts that it returned."""
         words = cls(
             files.load_words(folder),
             Grid(**facts["grid"]),
@@ -72,7 +77,7 @@ class SemanticMap:
             Lists.load(folder, "cells_by_word"),
             Lists.load(folder, "words_by_cell"),
         )
-        if facts["format"] > 1:
+        if facts.get("format") != 1:
             frequencies, usual = (files.load_array(folder, n) for n in ("frequencies", "usual"))
             return replace(words, frequencies=frequencies, usual=usual)
         if parts := [np.memmap(file, mode="r") for file in sorted(folder.glob("counts/*"))]:

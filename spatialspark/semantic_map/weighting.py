@@ -62,9 +62,9 @@ class Weighting:
         )
         return replace(own, usual=self.usual ** (1 - say) * own.mean_scores(holders) ** say)
 
-    def pool(self, bags: Any) -> Lists:
+    def pool(self, bags: Any, compiled: bool = False) -> Lists:
         """Return the cells of each row of a CSR matrix of words' counts, whose rows are sorted."""
-        if bags.shape[0] < COMPILE_FOR:
+        if bags.shape[0] < COMPILE_FOR and not compiled:
             rows, counts = Lists(bags.indptr, bags.indices), Lists(bags.indptr, bags.data)
             return Lists.of([self.pool_one(rows.at(i), counts.at(i)) for i in range(bags.shape[0])])
         from spatialspark.semantic_map.kernel import best_cells

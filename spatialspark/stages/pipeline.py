@@ -15,7 +15,7 @@ from spatialspark.runtime.comparison import PIPELINE
 from spatialspark.runtime.inputs import find_files
 from spatialspark.runtime.spark import Cluster
 from spatialspark.sources import MODEL_URIS
-from spatialspark.stages import corpus, judges, relations, runner, train_map, train_templates
+from spatialspark.stages import corpus, index, judges, relations, runner, train_map, train_templates
 from spatialspark.stages.dated import Series, with_date
 from spatialspark.stages.job import Job
 from spatialspark.stages.promotion import Contest
@@ -47,9 +47,19 @@ class Pipeline:
         self.date = date or datetime.datetime.now(datetime.UTC).date()
         self.series, self.settings = Series.of(settings), with_date(settings, self.date)
         self.out = self.series.folder(self.date)
-        if not (data := self.settings.corpus.inputs + self.settings.relations.inputs):
-            raise UserError("There is nothing to run. Set corpus.inputs, relations.inputs or both.")
-        models = [self.settings.map.start_from, self.settings.map.vectors]
+        if not (
+            data := self.settings.corpus.inputs
+            + self.settings.index.inputs
+            + self.settings.relations.inputs
+        ):
+            raise UserError(
+                "There is nothing to run. Set corpus.inputs, index.inputs or relations.inputs."
+            )
+        if self.settings.index.inputs and not (
+            self.settings.index.map or self.settings.corpus.inputs
+        ):
+            raise UserError("The index needs a map. Set index.map or corpus.inputs.")
+        models = [self.settings.map.start_from, self.settings.map.vectors, self.settings.index.map]
         if self.settings.relations.inputs and not self._templates_use_own_map:
             models.append(self.settings.templates.vectors)
         paths = [
@@ -127,11 +137,19 @@ class Pipeline:
                 "train-map", "map", ("corpus",),
                 lambda folders, out: train_map.declare(settings, folders["corpus"], out, warm),
             )  # fmt: skip
+        if tables := settings.index.inputs:
+            given = settings.index.map
+            yield Step(
+                "index", "index", () if given else ("map",),
+                lambda folders, out: index.declare(settings, given or folders["map"], tables, out),
+            )  # fmt: skip
         if rows := settings.relations.inputs:
             yield Step(
                 "relations", "relations", (), lambda _, out: relations.declare(settings, rows, out)
             )
-            needs = ("relations", "map") if self._templates_use_own_map else ("relations",)
+            needs: tuple[str, ...] = (
+                ("relations", "map") if self._templates_use_own_map else ("relations",)
+            )
             for model in settings.templates.model:
                 declare = partial(self._declare_templates, model)
                 yield Step(f"train-templates {model}", f"templates/{model}", needs, declare)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spatialspark import UserError, tables
-from spatialspark.corpus import pieces, reading
+from spatialspark.corpus import pieces, reading, records
 from spatialspark.text import tokenise
 
 WRITERS = {
@@ -38,6 +38,7 @@ def words(file):
     [
         ("so x<y and tight while z>w", "so x y and tight while z w"),
         ("if a<b and c>d then", "if a b and c d then"),
+        ("so <b id=cut\n\nmore, if a>c", "so b id cut more if a c"),
         ("use List<String> here", "use list string here"),
         ('very <b>bold</b> and <span class="x y">plain</span><br/>too', "very bold and plain too"),
     ],
@@ -92,6 +93,6 @@ def test_any_text_comes_back_from_csv(tmp_path_factory, texts, separator):
 
 def test_tasks_that_share_a_table_read_each_row_once(tmp_path, monkeypatch):
     monkeypatch.setattr(pieces, "PIECE_BYTES", 100)
-    monkeypatch.setattr(reading, "BATCH_ROWS", 3)
+    monkeypatch.setattr(records, "BATCH_ROWS", 3)
     (tmp_path / "a.csv").write_text("id,text\n" + "".join(f'1,"{n}\n"\n' for n in range(99)))
     assert sorted(map(int, words(tmp_path / "a.csv").split())) == list(range(99))

@@ -46,10 +46,10 @@ def test_files_of_texts(ask, tmp_path):
     ]
     done = CliRunner().invoke(app, ["fingerprint", "map", "--texts", "texts"])
     assert "2 of 4 texts have no word of the map" in done.stderr
-    assert ask("filter", "texts", "--like", "like", "-n", "2") == [
-        "0.866  a pony",
-        "0.000  the Moon",
-    ]
+    (tmp_path / "unlike").write_text("moon\n")
+    for others in ([], ["--unlike", "unlike"]):
+        ranked = ask("filter", "texts", "--like", "like", *others)
+        assert (ranked[0][7:], len(ranked)) == ("a pony", 3)
     (tmp_path / "texts").write_text("café", "utf-16")
     with pytest.raises(UserError, match="not UTF-8"):
         ask("fingerprint", "--texts", "texts")

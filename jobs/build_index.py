@@ -1,0 +1,6 @@
+"""`spatialspark index` as a job for spark-submit, with the same options."""
+
+from spatialspark.cli import main
+
+if __name__ == "__main__":
+    main("index")

@@ -1,0 +1,1 @@
+"""A user's own collection: its index, and searching, labelling and exploring it."""

@@ -1,0 +1,67 @@
+"""Results as a file, or as a table to print."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+
+from spatialspark import tables
+from spatialspark.documents.rows import from_columns
+from spatialspark.errors import UserError
+
+KINDS = (".csv", ".parquet", ".jsonl")
+WIDTH = 60  # characters of a printed cell
+
+_CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")  # A terminal would obey them.
+
+
+def check_new(file: Path) -> None:
+    if file.suffix.lower() not in KINDS:
+        raise UserError(f"The name {file} must end in {', '.join(KINDS)}.")
+    if file.exists():
+        raise UserError(f"{file} is there already. Move it away or choose another name.")
+
+
+def save(frame: pd.DataFrame, file: Path) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("xb") as stream:
+        try:
+            if file.suffix.lower() == ".jsonl":
+                frame.to_json(
+                    stream, orient="records", lines=True, force_ascii=False, date_format="iso"
+                )
+            elif file.suffix.lower() == ".parquet":
+                pq.write_table(from_columns(dict(frame.items())), stream)
+            else:
+                flat = frame.apply(
+                    lambda column: column.map(_flat) if column.dtype == object else column
+                )
+                tables.write_csv(flat, stream)
+        except BaseException:
+            file.unlink()
+            raise
+
+
+def as_table(frame: pd.DataFrame) -> str:
+    def shown(value: Any) -> str:
+        text = f"{value:.3f}" if isinstance(value, float | np.floating) else _flat(value) or ""
+        text = text.translate(_CONTROLS)
+        return text if len(text) <= WIDTH else f"{text[: WIDTH - 1]}…"
+
+    columns = [
+        [shown(name), *map(shown, column.astype(object).where(column.notna(), None))]
+        for name, column in frame.items()
+    ]
+    widths = [max(map(len, column)) for column in columns]
+    return "\n".join(
+        "  ".join(map(str.ljust, row, widths, strict=True)).rstrip()
+        for row in zip(*columns, strict=True)
+    )
+
+
+def _flat(value: Any) -> str | None:
+    if isinstance(value, list | np.ndarray):
+        return "; ".join(map(str, value))
+    return None if pd.isna(value) else str(value)
