@@ -66,7 +66,9 @@ def quality(source: str, tasks: Path) -> None:
             found = documents.label({"text": np.take(train, drawn), "label": given})
             took = time.perf_counter() - start
             theirs = (
-                LogisticRegression(C=10).fit(rows[drawn], given).score(rows[len(train) :], truth)
+                LogisticRegression(alpha=0.1)
+                .fit(rows[drawn], given)
+                .score(rows[len(train) :], truth)
             )
             results.append(
                 [

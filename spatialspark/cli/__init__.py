@@ -8,6 +8,7 @@ import sys
 from typing import Annotated, NoReturn
 
 import typer
+from typer.main import get_command_name
 
 import spatialspark
 from spatialspark.cli import documents, download, map_queries, maps, pipeline, questions, templates
@@ -21,12 +22,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for heading, groups in {
+PANELS = {
     "Pipeline": [pipeline],
     "Semantic maps": [maps, map_queries],
     "Your documents": [documents],
     "Spatial templates": [templates, questions],
-}.items():
+}
+GROUPS = [group for groups in PANELS.values() for group in groups]
+for heading, groups in PANELS.items():
     for group in groups:
         for registered in group.app.registered_commands:
             registered.rich_help_panel = heading
@@ -64,7 +67,8 @@ def main(command: str | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a word may be outside the locale
     try:
-        app([command, *sys.argv[1:]] if command else None, prog_name="spatialspark")
+        arguments = [command, *sys.argv[1:]] if command else sys.argv[1:]
+        _narrowed(arguments[0] if arguments else "")(arguments, prog_name="spatialspark")
     except BaseException as error:
         if interrupts:  # Libraries turn an interrupt into errors of every kind.
             _fail("interrupted", INTERRUPTED)
@@ -73,6 +77,19 @@ def main(command: str | None = None) -> None:
         raise
     finally:
         gc.freeze()  # or exiting takes a second, to collect what MLflow imported
+
+
+def _narrowed(name: str) -> typer.Typer:
+    """Return the program with one command alone, as Typer takes milliseconds to prepare each."""
+    commands = [own for group in GROUPS for own in group.app.registered_commands]
+    found = [
+        own for own in commands if own.callback and get_command_name(own.callback.__name__) == name
+    ]
+    if not found:
+        return app
+    narrow = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    narrow.registered_commands, narrow.registered_callback = found, app.registered_callback
+    return narrow
 
 
 def _fail(error: object, code: int) -> NoReturn:

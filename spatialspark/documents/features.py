@@ -18,16 +18,23 @@ HASHES = 2**20
 
 
 class Features:
-    """Keeps the features that a `sample` of texts has, weighted by their idf in it."""
+    """Keeps the features of the examples and those that recur in the pool, weighted by idf."""
 
-    def __init__(self, index: Index, sample: Sequence[str]) -> None:
-        self._index = index
+    def __init__(self, index: Index, examples: list[str], pool: list[str]) -> None:
+        self._index, sample = index, examples + pool
         bags = Bags.of(sample)
         blocks = _counts(sample, bags)
         holders = [np.bincount(block.indices, minlength=HASHES) for block in blocks]
-        self._columns = [np.flatnonzero(own) for own in holders]
-        self._weights = [idf(own[own > 0], len(sample)).astype(np.float32) for own in holders]
-        self.sample = self._joined(bags, blocks)
+        self._columns = [
+            np.union1d(np.flatnonzero(own > 1), block[: len(examples)].indices)
+            for own, block in zip(holders, blocks, strict=True)
+        ]
+        self._weights = [
+            idf(own[columns], len(sample)).astype(np.float32)
+            for own, columns in zip(holders, self._columns, strict=True)
+        ]
+        rows = self._joined(bags, blocks)
+        self.examples, self.pool = rows[: len(examples)], rows[len(examples) :]
 
     def of(self, texts: Sequence[str], bags: Bags) -> sparse.csr_array:
         return self._joined(bags, _counts(texts, bags))

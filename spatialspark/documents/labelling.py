@@ -17,7 +17,7 @@ from spatialspark.semantic_map.files import Lists
 from spatialspark.tables import column_key
 
 POOL = 10_000  # unlabelled texts to learn from
-MAX_EXAMPLES, MAX_LABELS = 10_000, 200
+MAX_EXAMPLES, MAX_LABELS = 5_000, 200
 OTHERS = 100  # texts that stand for everything else, when there is one label
 REASONS = 3
 
@@ -35,14 +35,14 @@ def label(
             texts + others,
             np.eye(2, dtype=bool).repeat([len(texts), len(others)], axis=0),
         )
-    features = Features(index, texts + pool)
-    classifier = Classifier.fit(features.sample[: len(texts)], truth, features.sample[len(texts) :])
+    features = Features(index, texts, pool)
+    classifier = Classifier.fit(features.examples, truth, features.pool)
 
     given_out = [number for number, name in enumerate(names) if only in (None, name)]
     if not given_out:
         raise UserError(f"No example has the label {only!r}.")
     names = [names[number] for number in given_out]
-    classifier = replace(classifier, weights=classifier.weights[:, given_out])
+    classifier = replace(classifier, amounts=classifier.amounts[:, given_out])
     parts = [_predict(features, classifier, batch.to_pylist()) for batch in index.batches()]
     scores, reasons = np.vstack([own for own, _ in parts]), [r for _, own in parts for r in own]
     least = (0.5 if several or len(names) == 1 else 0) if min_score is None else min_score
@@ -74,9 +74,7 @@ def parse_examples(examples: Any) -> tuple[list[str], list[Any], np.ndarray]:
         raise UserError(f"The examples need the columns text and label, not {', '.join(frame)}.")
     frame = frame[["text", "label"]].explode("label").dropna().astype({"text": str})
     spelling = frame["label"].astype(str).str.strip()
-    frame = frame[
-        (spelling != "") & (frame["text"].str.strip() != "")
-    ]
+    frame = frame[(spelling != "") & (frame["text"].str.strip() != "")]
     if not len(frame):
         raise UserError("The examples hold no text with a label.")
     rows, texts = pd.factorize(frame["text"])
@@ -85,7 +83,7 @@ def parse_examples(examples: Any) -> tuple[list[str], list[Any], np.ndarray]:
     if len(texts) > MAX_EXAMPLES or len(names) > MAX_LABELS:
         raise UserError(
             f"There may be {MAX_EXAMPLES:,} examples of {MAX_LABELS} labels, and these are "
-            f"{len(texts):,} of {len(names):,}. For more, train on SemanticMapVectorizer's features."
+            f"{len(texts):,} of {len(names):,}. For more, use SemanticMapVectorizer."
         )
     truth = np.zeros((len(texts), len(names)), bool)
     truth[rows, columns] = True
@@ -104,7 +102,7 @@ def _predict(
     own = features.of(texts, bags)
     scores = classifier.scores(own) * (np.diff(own.indptr) > 0)[:, None]
     singly = Bags(sparse.eye_array(len(bags.words), dtype=np.int32, format="csr"), bags.words)
-    evidence = features.of(bags.words, singly) @ classifier.weights
+    evidence = classifier.outputs(features.of(bags.words, singly))
     held, reasons = Lists(bags.counts.indptr, bags.counts.indices), []
     for row, best in enumerate(scores.argmax(axis=1)):
         values = evidence[held.at(row), best]

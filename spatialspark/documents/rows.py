@@ -81,10 +81,12 @@ def matching(tables: Sequence[pa.Table], where: Where) -> np.ndarray:
 
 
 def with_results(rows: pd.DataFrame, **results: Any) -> pd.DataFrame:
-    """Put results between the rows' ids and the rest of their columns."""
-    rest = rows.drop(columns="id")
-    rest.columns = apart_from(results, list(rest.columns))
-    return pd.concat([pd.DataFrame({"id": rows["id"], **results}), rest], axis=1)
+    """Insert results between the rows' ids and the rest of their columns."""
+    if not results.keys().isdisjoint(rows.columns):
+        rows.columns = apart_from(results, list(rows.columns))
+    for place, (name, values) in enumerate(results.items(), 1):
+        rows.insert(place, name, values)
+    return rows
 
 
 def _as_table(frame: Any, id: str) -> pa.Table:

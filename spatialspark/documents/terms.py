@@ -8,6 +8,7 @@ import Stemmer
 from numba import njit
 
 from spatialspark.errors import UserError
+from spatialspark.text import stems
 
 K1, B = 1.5, 0.75  # BM25's saturation, and its share of length normalisation
 
@@ -19,8 +20,7 @@ def check_language(language: str) -> None:
 
 def terms_of(words: Sequence[str], language: str) -> np.ndarray:
     """Return a 64-bit hash of each word's stem, so that an index needs no dictionary in memory."""
-    stems = words if language == "none" else Stemmer.Stemmer(language, 0).stemWords(words)
-    return pd.util.hash_array(np.array(stems, object), categorize=False)
+    return pd.util.hash_array(np.array(stems(words, language), object), categorize=False)
 
 
 @njit(cache=True, nogil=True)

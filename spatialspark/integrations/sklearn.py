@@ -20,7 +20,7 @@ class SemanticMapVectorizer(TransformerMixin, BaseEstimator):
     """Turns texts into a sparse (texts, cells) matrix, where `TfidfVectorizer` would stand.
 
     `fit` opens the `semantic_map`, which a pickle then holds, and adapts its weights to any texts
-    that it is given. `exact_words` adds a TF-IDF column for each of their words.
+    that it is given. `exact_words` adds a TF-IDF column for each of their words' stems.
     """
 
     exact_words = False  # Pickles from the first release lack it.

@@ -114,7 +114,7 @@ class SemanticMapModel(Model, _Columns):
         pooling, exact = self.getOrDefault(self.pooling), self.getOrDefault(self.exactWords)
         if exact and not self.collection:
             raise UserError("exactWords needs texts to fit on. Use SemanticMapEstimator.")
-        shared, collection = self._shared, self.collection
+        shared = self._shared
 
         def fingerprint(batches: Iterator[pa.Array]) -> Iterator[pa.Array]:
             encoder = Encoder(shared.value[0], pooling, shared.value[1], exact)
@@ -130,7 +130,7 @@ class SemanticMapModel(Model, _Columns):
             known = functions.arrow_udf(coverage, "double")  # type: ignore[call-overload]
             dataset = dataset.withColumn(name, known(texts))
         column = functions.arrow_udf(fingerprint, VectorUDT())(texts)  # type: ignore[call-overload]
-        size = self.words.grid.size + (len(collection.holders) if collection and exact else 0)
+        size = len(Encoder(self.words, pooling, self.collection, exact).names)
         metadata = {"ml_attr": {"num_attrs": size}}  # It saves later stages a pass.
         return dataset.withColumn(self.getOutputCol(), column.alias("cells", metadata=metadata))
 

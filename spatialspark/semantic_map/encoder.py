@@ -1,5 +1,6 @@
 """Texts to rows of features. Every interface that takes many texts comes through here."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -11,6 +12,7 @@ from spatialspark.semantic_map.bags import Bags
 from spatialspark.semantic_map.files import Lists
 from spatialspark.semantic_map.fingerprint import Pooling, check_pooling
 from spatialspark.semantic_map.weighting import Weighting, idf
+from spatialspark.text import stems
 
 if TYPE_CHECKING:
     from spatialspark.semantic_map.model import SemanticMap
@@ -35,7 +37,7 @@ class Collection:
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """A column for each cell and, with `exact_words`, then one for each of a collection's words."""
+    """A column for each cell and, with `exact_words`, then one for each stem of a collection."""
 
     semantic_map: SemanticMap
     pooling: Pooling = "weighted"
@@ -48,13 +50,15 @@ class Encoder:
     @property
     def names(self) -> list[str]:
         cells = [f"cell{cell}" for cell in range(self.semantic_map.grid.size)]
-        return cells + [f"word:{word}" for word in self._exact_columns]
+        return cells + [f"word:{stem}" for stem in self._stems]
 
     def encode(self, bags: Bags) -> sparse.csr_array:
         cells = self._pool(bags.over(self.semantic_map.rows, len(self.semantic_map)))
-        if not self._exact_columns:
+        if not self._stems:
             return cells
-        exact = bags.over(self._exact_columns, len(self._exact_columns)).astype(np.float32)
+        stemmed = Bags(bags.counts, stems(bags.words))
+        exact = stemmed.over(self._exact_columns, len(self._stems)).astype(np.float32)
+        exact.sum_duplicates()
         exact.data = (1 + np.log(exact.data)) * self._exact_weights[exact.indices]
         return sparse.hstack([unit_rows(cells), unit_rows(exact)], format="csr")
 
@@ -83,15 +87,23 @@ class Encoder:
         return words.weighting.fitted(holders, self.collection.texts)
 
     @cached_property
+    def _stems(self) -> Counter[str]:
+        """About how many texts hold each stem. "Card" and "cards" are better as one column."""
+        holders = self.collection.holders if self.collection and self.exact_words else {}
+        found = Counter[str]()
+        for stem, count in zip(stems(list(holders)), holders.values(), strict=True):
+            found[stem] += count
+        return found
+
+    @cached_property
     def _exact_columns(self) -> dict[str, int]:
-        words = self.collection.holders if self.collection and self.exact_words else ()
-        return {word: column for column, word in enumerate(words)}
+        return {stem: column for column, stem in enumerate(self._stems)}
 
     @cached_property
     def _exact_weights(self) -> np.ndarray:
-        assert self.collection
-        holders = np.array(list(self.collection.holders.values()))
-        return (idf(holders, self.collection.texts) ** EXACT_IDF_POWER).astype(np.float32)
+        texts = self.collection.texts if self.collection else 0
+        holders = np.minimum(list(self._stems.values()), texts)
+        return (idf(holders, texts) ** EXACT_IDF_POWER).astype(np.float32)
 
 
 def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:

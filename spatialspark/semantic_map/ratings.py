@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from scipy.stats import spearmanr
-
 from spatialspark import streams
 from spatialspark.errors import UserError
 from spatialspark.semantic_map.model import SemanticMap
@@ -33,6 +31,8 @@ def agreement(
     words: SemanticMap, ratings: Sequence[Rating], skip_unknown: bool = True
 ) -> Agreement:
     """Rank the pairs by the map. One with an unknown word is skipped, or else ranked last."""
+    from scipy.stats import spearmanr  # A run in which nothing changed is spared its second.
+
     known = {rating for rating in ratings if rating.first in words and rating.second in words}
     ranked = [rating for rating in ratings if rating in known or not skip_unknown]
     ours = [words.similarity(r.first, r.second) if r in known else 0 for r in ranked]

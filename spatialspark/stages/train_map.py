@@ -20,14 +20,14 @@ from spatialspark.runtime import storage
 from spatialspark.runtime.exchange import Exchange
 from spatialspark.runtime.inputs import Input, find_files
 from spatialspark.runtime.spark import Cluster, assigned_gpu
-from spatialspark.semantic_map import atlas, counts, pictures, ratings
+from spatialspark.semantic_map import counts, ratings
 from spatialspark.semantic_map.files import SEMANTIC_MAP
 from spatialspark.semantic_map.model import SemanticMap
 from spatialspark.semantic_map.teaching import teach
 from spatialspark.som.devices import Cpu, Device
 from spatialspark.som.gpu import Gpu
 from spatialspark.som.neighbourhood import Neighbourhood
-from spatialspark.som.training import Training, check_room, hits, prepare
+from spatialspark.som.training import Report, Training, check_room, hits, prepare
 from spatialspark.stages import earlier_map, map_tasks
 from spatialspark.stages.checkpoints import Checkpoints
 from spatialspark.stages.earlier_map import EarlierMap
@@ -91,7 +91,7 @@ def _build(
         frequencies = corpus.vocabulary["snippets"].to_numpy()
         data = prepare(exchange, rows, frequencies, settings.idf, device)
         training = Training(data, settings, whole.seed, cluster.map, start)
-        _train(training, Checkpoints(work.checkpoints(key)), work)
+        reports = _train(training, Checkpoints(work.checkpoints(key)), work)
         matrix, most = _extract(training, settings, cluster, work.folder)
 
     lineage = parent.get("lineage") or sha256(training.cells.data).hexdigest()[:12]
@@ -105,7 +105,7 @@ def _build(
     if earlier:
         earlier.log_drift(result, work.run)
     _log_quality(result, rated, work)
-    _log_pictures(result, work)
+    _log_pictures(result, reports, work)
     return result.write(work.folder) | MAP_PYFUNC
 
 
@@ -129,7 +129,7 @@ def _exchange(cluster: Cluster, work: Work) -> Iterator[Exchange]:
         exchange.release()
 
 
-def _train(training: Training, checkpoints: Checkpoints, work: Work) -> None:
+def _train(training: Training, checkpoints: Checkpoints, work: Work) -> list[Report]:
     reports = checkpoints.restore(training)
     for epoch, report in enumerate(reports, 1):
         work.run.log_metrics(asdict(report), epoch)
@@ -141,9 +141,7 @@ def _train(training: Training, checkpoints: Checkpoints, work: Work) -> None:
             f"train-map: epoch {training.done} of {len(training.plan)}, {report.cells:,} cells, "
             f"{report.snippets:,} snippets, error {report.quantisation_error:.4f}"
         )
-    picture = storage.temporary_folder() / "training.png"
-    pictures.draw_curves({name: [getattr(r, name) for r in reports] for name in CURVES}, picture)
-    work.run.log_file(picture)
+    return reports
 
 
 def _extract(
@@ -178,8 +176,12 @@ def _log_quality(
             log.info(f"train-map: Spearman {spearman:.3f} on {coverage:.0%} of {name}")
 
 
-def _log_pictures(result: SemanticMap, work: Work) -> None:
+def _log_pictures(result: SemanticMap, reports: list[Report], work: Work) -> None:
+    from spatialspark.semantic_map import atlas, pictures  # They take a second to import.
+
     folder = storage.temporary_folder()
+    curves = {name: [getattr(report, name) for report in reports] for name in CURVES}
+    pictures.draw_curves(curves, folder / "training.png")
     # Words from the frequent to the rare.
     shown = dict.fromkeys(result.words[int(len(result) ** power) - 1] for power in (0.5, 0.65, 0.8))
     pictures.draw_fingerprints({word: result[word] for word in shown}, folder / "fingerprints.png")

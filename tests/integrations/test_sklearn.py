@@ -43,9 +43,10 @@ def test_fitting_makes_light_of_a_word_that_every_text_has():
 
 def test_exact_words_are_columns_of_their_own():
     vectorizer = SemanticMapVectorizer(make_map(ANIMALS), exact_words=True)
-    rows = vectorizer.fit_transform(["moon x200", "moon", ""])
+    rows = vectorizer.fit_transform(["moon x200", "moon, moons", ""])
     names = vectorizer.get_feature_names_out()
     assert names[rows[[0]].indices].tolist() == ["cell10", "cell11", "word:moon", "word:x200"]
+    assert len(names) == 18
     assert (rows**2).sum(axis=1) == pytest.approx([2, 2, 0])
     assert names[vectorizer.transform(["X200, y300"]).indices].tolist() == ["word:x200"]
     assert vectorizer.coverage(["moon x200", "y300"]).tolist() == [0.5, 0]
