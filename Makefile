@@ -43,7 +43,7 @@ demo: install
 	$(BIN)/spatialspark demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -42,7 +42,13 @@ def build(words: SemanticMap | str, texts: list[str]) -> Documents:
 def peer(texts: list[str], backend: str = "numpy", stemmer: object = None) -> Search:
     index, options = bm25s.BM25(backend=backend), {"stemmer": stemmer, "show_progress": False}
     index.index(bm25s.tokenize(texts, **options), show_progress=False)
-    return lambda query: index.retrieve(bm25s.tokenize(query, **options), show_progress=False)[0][0]
+
+    def search(query: str) -> list[int]:
+        [tokens] = bm25s.tokenize(query, return_ids=False, **options)
+        # Its Numba back end refuses a query that has only stop words.
+        return index.retrieve([tokens], show_progress=False)[0][0] if tokens else []
+
+    return search
 
 
 def quality(source: str, tasks: Path) -> None:
