@@ -20,6 +20,11 @@ def decide(stage: Stage, copies: Iterable[Path] = ()) -> Outcome:
     for name, own in stage.inputs.items():
         if any(stage.out in file.parents and file.name != MANIFEST for file in own.stamps):
             raise UserError(f"The {name}, {own.source}, is in {stage.out}. Choose another output.")
+    if (manifest := peek(stage.out)) and "settings" not in manifest:
+        raise UserError(
+            f"{stage.out} was saved by hand, and no stage could make it again. "
+            "Move it away or choose another folder."
+        )
     reason = _why_not(stage, stage.out)
     if not reason:
         return Outcome(stage.name, stage.out, "skip", "nothing changed", stage.out)

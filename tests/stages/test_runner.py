@@ -104,6 +104,13 @@ def test_a_folder_with_somebody_elses_file_is_never_replaced(write, tmp_path, wh
     assert (tmp_path / "out" / "thesis.txt").read_text() == "mine"
 
 
+def test_a_folder_that_was_saved_by_hand_is_not_replaced(write, tmp_path):
+    write("a")
+    NOTE.write(tmp_path / "out")
+    with pytest.raises(UserError, match="saved by hand"):
+        write("b")
+
+
 def test_the_second_of_two_runs_stops_at_once(write):
     def second_run(_):
         with pytest.raises(BusyError, match="Another run is writing"):
