@@ -37,11 +37,11 @@ def tokenise(text: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(normal)]
 
 
-def stems(words: Sequence[str], language: str = "english") -> Sequence[str]:
+def stems(words: Sequence[str], language: str = "english") -> list[str]:
     """Return each word's Snowball stem, or the word itself if the language is "none"."""
     import Stemmer  # Rasa's environment lacks it.
 
-    return words if language == "none" else Stemmer.Stemmer(language, 0).stemWords(words)
+    return list(words) if language == "none" else Stemmer.Stemmer(language, 0).stemWords(words)
 
 
 def word_counts(text: str) -> Counter[str]:

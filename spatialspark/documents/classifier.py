@@ -50,12 +50,12 @@ class Classifier:
         folds = np.argsort(np.argsort(truth.argmax(axis=1), kind="stable")) % FOLDS
         held_out = np.zeros((2, *truth.shape))
         for fold in np.unique(folds) if truth.sum(axis=0).min() > 1 else ():
-            for way, model in enumerate(solve(folds != fold)):
-                held_out[way, folds == fold] = model.outputs(examples[folds == fold])
+            for way, trial in enumerate(solve(folds != fold)):
+                held_out[way, folds == fold] = trial.outputs(examples[folds == fold])
         right = truth[np.arange(len(truth)), held_out.argmax(axis=2)]
         lost, won = (right[0] > right[1]).sum(), (right[0] < right[1]).sum()
         way = int(lost - won <= np.sqrt(lost + won))  # One standard error is no proof of harm.
-        model = next(islice(solve(np.ones(len(truth), bool)), way, None))
+        model: Self = next(islice(solve(np.ones(len(truth), bool)), way, None))
         if not (spread := held_out[way].std()) or truth.all():
             return model
         curve = LogisticRegression().fit(held_out[way].reshape(-1, 1) / spread, truth.ravel())
