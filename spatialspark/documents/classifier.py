@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -25,7 +25,9 @@ class Classifier:
     accuracy: float | None = None  # by cross-validation on the examples
 
     @classmethod
-    def fit(cls, examples: sparse.csr_array, truth: np.ndarray, pool: sparse.csr_array) -> Self:
+    def fit(
+        cls, examples: sparse.csr_array, truth: np.ndarray, pool: sparse.csr_array
+    ) -> Classifier:
         """`truth` marks each example's labels.
 
         Learning from the `pool` helps with broad topics and harms fine intents. It is used unless
@@ -33,7 +35,7 @@ class Classifier:
         """
         among, with_pool = _kernel(examples, examples), _kernel(pool, examples)
 
-        def solve(chosen: np.ndarray) -> Iterator[Self]:
+        def solve(chosen: np.ndarray) -> Iterator[Classifier]:
             """Learn from the chosen examples alone, and then from the pool too."""
             own, targets, kernel = examples[chosen], truth[chosen], among[chosen][:, chosen]
             amounts = _ridge(kernel, targets, np.full(len(targets), PENALTY))
@@ -55,7 +57,7 @@ class Classifier:
         right = truth[np.arange(len(truth)), held_out.argmax(axis=2)]
         lost, won = (right[0] > right[1]).sum(), (right[0] < right[1]).sum()
         way = int(lost - won <= np.sqrt(lost + won))  # One standard error is no proof of harm.
-        model: Self = next(islice(solve(np.ones(len(truth), bool)), way, None))
+        model = next(islice(solve(np.ones(len(truth), bool)), way, None))
         if not (spread := held_out[way].std()) or truth.all():
             return model
         curve = LogisticRegression().fit(held_out[way].reshape(-1, 1) / spread, truth.ravel())
